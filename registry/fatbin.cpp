@@ -1,0 +1,158 @@
+#include "registry/fatbin.h"
+
+#include <cstring>
+
+namespace cudart_lite {
+namespace {
+
+// Both layouts are inferred from files compiled by nvcc 11.8 to 13.2.
+struct ContainerHeader {
+  uint32_t magic;
+  uint16_t version;
+  uint16_t header_size;
+  uint64_t entries_size;
+};
+
+struct EntryHeader {
+  uint16_t kind;
+  uint16_t unknown_2;
+  uint32_t header_size;
+  uint64_t padded_payload_size;
+  uint32_t compressed_size;
+  uint32_t unknown_20;
+  uint16_t minor_version;
+  uint16_t major_version;
+  uint32_t architecture;
+  uint32_t name_offset;
+  uint32_t name_size;
+  uint64_t flags;
+  uint64_t unknown_48;
+  uint64_t uncompressed_size;
+};
+static_assert(sizeof(ContainerHeader) == 16 && sizeof(EntryHeader) == 64);
+
+constexpr uint32_t kElfMagic = 0x464C457F;
+constexpr uint64_t kLz4Flag = 0x2000;
+constexpr uint64_t kZstdFlag = 0x8000;
+constexpr uint64_t kArchitectureSpecificFlag = 0x100000;
+constexpr uint64_t kFamilySpecificFlag = 0x200000;
+// No address space holds more, so a larger size is corrupt, and adding to a smaller one cannot overflow.
+constexpr uint64_t kMaxContainerBytes = uint64_t{1} << 47;
+
+template <typename Header>
+std::optional<Header> read_header(ByteSpan bytes) {
+  if (bytes.size() < sizeof(Header)) return std::nullopt;
+  Header header;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  return header;
+}
+
+// The size that the container starting `bytes` claims, or 0.
+uint64_t claimed_container_size(ByteSpan bytes) {
+  const auto header = read_header<ContainerHeader>(bytes);
+  if (!header || header->magic != kFatbinContainerMagic || header->header_size < sizeof(ContainerHeader)) return 0;
+  return header->entries_size < kMaxContainerBytes ? header->header_size + header->entries_size : 0;
+}
+
+std::string_view entry_name(const EntryHeader& header, ByteSpan entry) {
+  if (uint64_t{header.name_offset} + header.name_size > header.header_size) return {};
+  const char* name = reinterpret_cast<const char*>(entry.data()) + header.name_offset;
+  return {name, strnlen(name, header.name_size)};
+}
+
+}  // namespace
+
+ImageFormat image_format(ByteSpan image) {
+  switch (read_header<uint32_t>(image).value_or(0)) {
+    case kFatbinWrapperMagic:
+      return ImageFormat::kWrapper;
+    case kFatbinContainerMagic:
+      return ImageFormat::kContainer;
+    case kElfMagic:
+      return ImageFormat::kElf;
+    default:
+      return ImageFormat::kOther;
+  }
+}
+
+ImageFormat image_format(const void* image) {
+  if (image == nullptr) return ImageFormat::kOther;
+  const size_t readable = strnlen(static_cast<const char*>(image), sizeof(uint32_t));
+  return image_format(ByteSpan(static_cast<const std::byte*>(image), readable));
+}
+
+ByteSpan fatbin_container(ByteSpan bytes) {
+  const uint64_t size = claimed_container_size(bytes);
+  return size <= bytes.size() ? bytes.first(size) : ByteSpan();
+}
+
+ByteSpan fatbin_container(const void* container) {
+  if (image_format(container) != ImageFormat::kContainer) return {};
+  const auto* bytes = static_cast<const std::byte*>(container);
+  return {bytes, claimed_container_size({bytes, sizeof(ContainerHeader)})};
+}
+
+FatbinContainers fatbin_containers(const void* image) {
+  if (image_format(image) != ImageFormat::kWrapper) return {fatbin_container(image), {}};
+  FatbinWrapper wrapper;
+  std::memcpy(&wrapper, image, sizeof wrapper);
+  if (wrapper.version != 1 && wrapper.version != 2) return {};
+  size_t count = 0;
+  if (wrapper.version == 2 && wrapper.linked_containers != nullptr) {
+    while (wrapper.linked_containers[count] != nullptr) ++count;
+  }
+  return {fatbin_container(wrapper.container), {wrapper.linked_containers, count}};
+}
+
+bool runs_on(const FatbinEntry& entry, uint32_t architecture) {
+  if (entry.suffix == 'a') return entry.architecture == architecture;
+  const bool stays_in_family = entry.kind == FatbinKind::kCubin || entry.suffix == 'f';
+  return entry.architecture <= architecture && (!stays_in_family || entry.architecture / 10 == architecture / 10);
+}
+
+FatbinReader::FatbinReader(ByteSpan container) {
+  const ByteSpan whole = fatbin_container(container);
+  const auto header = read_header<ContainerHeader>(whole);
+  if (!header) {
+    stop("the fatbin's header is missing, or claims more bytes than there are");
+  } else if (header->version != 1) {
+    stop("the fatbin has an unknown version");
+  } else {
+    rest_ = whole.subspan(header->header_size);
+  }
+}
+
+std::optional<FatbinEntry> FatbinReader::next() {
+  if (rest_.empty()) return std::nullopt;
+  const auto header = read_header<EntryHeader>(rest_);
+  if (!header || header->header_size > rest_.size()) return stop("an entry's header is truncated");
+  if (header->header_size < sizeof(EntryHeader)) return stop("an entry's header has an unknown layout");
+  if (header->padded_payload_size > rest_.size() - header->header_size) return stop("an entry is truncated");
+
+  FatbinEntry entry;
+  entry.kind = static_cast<FatbinKind>(header->kind);
+  entry.architecture = header->architecture;
+  if ((header->flags & kArchitectureSpecificFlag) != 0) entry.suffix = 'a';
+  if ((header->flags & kFamilySpecificFlag) != 0) entry.suffix = 'f';
+  entry.major_version = header->major_version;
+  entry.minor_version = header->minor_version;
+  entry.name = entry_name(*header, rest_);
+  entry.payload = rest_.subspan(header->header_size, header->padded_payload_size);
+  entry.uncompressed_size = entry.payload.size();
+  if ((header->flags & (kLz4Flag | kZstdFlag)) != 0) {
+    if (header->compressed_size > entry.payload.size()) return stop("an entry's compressed data is truncated");
+    entry.compression = (header->flags & kZstdFlag) != 0 ? FatbinCompression::kZstd : FatbinCompression::kLz4;
+    entry.payload = entry.payload.first(header->compressed_size);
+    entry.uncompressed_size = header->uncompressed_size;
+  }
+  rest_ = rest_.subspan(header->header_size + header->padded_payload_size);
+  return entry;
+}
+
+std::nullopt_t FatbinReader::stop(const char* problem) {
+  rest_ = {};
+  problem_ = problem;
+  return std::nullopt;
+}
+
+}  // namespace cudart_lite
