@@ -1,45 +1,37 @@
-cmake_minimum_required(VERSION 3.22)
-project(cudart_lite VERSION 0.1.0 LANGUAGES C CXX)
+cmake_minimum_required(VERSION 3.22...4.0)
+project(cudart_lite VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "A static replacement for the CUDA runtime library, on the driver API")
 
-option(BUILD_TESTING "Build the tests, samples and benchmarks" ON)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "cudart_lite runs on Linux only.")
+endif()
 
-find_package(CUDAToolkit REQUIRED)
-find_package(Boost 1.74 REQUIRED)
+find_package(CUDAToolkit 11.8 REQUIRED)
+find_package(Boost 1.74 CONFIG QUIET)
+if(NOT Boost_FOUND)
+  # Debian's libboost-dev is enough, and older releases of it have headers but no package file.
+  find_path(Boost_INCLUDE_DIR boost/container/small_vector.hpp REQUIRED)
+  if(NOT TARGET Boost::headers)
+    add_library(Boost::headers INTERFACE IMPORTED)
+    target_include_directories(Boost::headers INTERFACE ${Boost_INCLUDE_DIR})
+  endif()
+endif()
 find_package(Threads REQUIRED)
 
-# What every target of this project is compiled with. It is never passed on to users.
-add_library(cudart_lite_options INTERFACE)
-target_compile_features(cudart_lite_options INTERFACE cxx_std_20)
-target_compile_options(cudart_lite_options INTERFACE
-  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Werror>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Wall,-Werror>")
-target_include_directories(cudart_lite_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(cudart_lite_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+include(cmake/Library.cmake)
+include(cmake/ReplaceRuntime.cmake)
 
-file(GLOB library_sources CONFIGURE_DEPENDS
-  driver/*.cpp registry/*.cpp scene/*.cpp launch/*.cpp textures/*.cpp cudart_lite/*.cpp)
-if(library_sources)
-  add_library(cudart_lite STATIC ${library_sources})
-  add_library(cudart_lite::cudart_lite ALIAS cudart_lite)
-  set_target_properties(cudart_lite PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  target_compile_options(cudart_lite PRIVATE -O2 -ffunction-sections -fdata-sections -Wno-deprecated-declarations)
-  target_include_directories(cudart_lite PUBLIC include)
-  target_include_directories(cudart_lite SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-  target_link_libraries(cudart_lite PRIVATE cudart_lite_options Boost::headers PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+# A project that embeds this one gets the archive and nothing else.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
 endif()
 
-if(BUILD_TESTING)
-  set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU architectures of the tests, samples and benchmarks")
-  set(CMAKE_CUDA_STANDARD 17)
-  enable_language(CUDA)
-  set(CMAKE_CUDA_RUNTIME_LIBRARY None)
-  enable_testing()
-  find_package(GTest REQUIRED)
-endif()
+option(BUILD_TESTING "Build the tests, samples and benchmarks" ON)
+include(GNUInstallDirs)
 
 file(GLOB parts CONFIGURE_DEPENDS simulator/CMakeLists.txt tools/CMakeLists.txt)
 if(BUILD_TESTING)
+  include(cmake/Testing.cmake)
   file(GLOB test_parts CONFIGURE_DEPENDS tests/*/CMakeLists.txt samples/*/CMakeLists.txt bench/CMakeLists.txt)
 endif()
 foreach(part IN LISTS parts test_parts)

@@ -1,26 +1,59 @@
-# Each NAME.cu is compiled once and linked twice: NAME.libcudart and NAME.lite.
-# A line "// build: rdc" or "// build: per-thread" in the source chooses how it is compiled.
-file(GLOB programs CONFIGURE_DEPENDS *.cu)
-foreach(source IN LISTS programs)
-  get_filename_component(name ${source} NAME_WE)
-  file(STRINGS ${source} build REGEX "^// build:")
+# Each NAME.cu is compiled once and linked twice: NAME.lite, and on request NAME.libcudart.
+# Lines in the source say how it is built and where it can run:
+#   // build: rdc, per-thread      either or both
+#   // needs-gpu: REASON           skipped on the simulator
+#   // needs-toolkit: 13.0         that toolkit or a later one; "11.8 only" for one major version
+set(toolkit ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
+find_library(device_runtime cudadevrt HINTS ${CUDAToolkit_LIBRARY_DIR} ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES}
+  NO_CACHE REQUIRED)
+
+# Sets the variable `key` to what follows "// key:" in the source.
+function(read_marker source key)
+  file(STRINGS ${source} lines REGEX "^// ${key}:")
+  string(REGEX REPLACE "// ${key}: *" "" lines "${lines}")
+  string(REGEX REPLACE "\\\\?;" "," lines "${lines}")
+  set(${key} "${lines}" PARENT_SCOPE)
+endfunction()
+
+function(add_program name source build)
   add_library(${name}.objects OBJECT ${source})
   target_link_libraries(${name}.objects PRIVATE cudart_lite_options)
   target_compile_options(${name}.objects PRIVATE -Wno-deprecated-declarations)
   if(build MATCHES "per-thread")
     target_compile_options(${name}.objects PRIVATE --default-stream=per-thread)
   endif()
-  foreach(runtime libcudart lite)
-    add_executable(${name}.${runtime})
-    target_link_libraries(${name}.${runtime} PRIVATE ${name}.objects CUDA::cuda_driver Threads::Threads)
-    set_target_properties(${name}.${runtime} PROPERTIES SKIP_BUILD_RPATH ON)
+  foreach(program ${name}.libcudart ${name}.lite)
+    add_executable(${program})
+    target_link_libraries(${program} PRIVATE ${name}.objects CUDA::cuda_driver Threads::Threads ${CMAKE_DL_LIBS})
+    # The library path alone decides which driver and which libcudart are loaded.
+    set_target_properties(${program} PROPERTIES SKIP_BUILD_RPATH ON)
     if(build MATCHES "rdc")
-      set_target_properties(${name}.objects ${name}.${runtime} PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+      set_target_properties(${name}.objects ${program} PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
     endif()
   endforeach()
-  target_link_libraries(${name}.libcudart PRIVATE CUDA::cudart)
-  if(TARGET cudart_lite)
-    target_link_libraries(${name}.lite PRIVATE cudart_lite)
-    target_link_options(${name}.lite PRIVATE $<HOST_LINK:LINKER:--gc-sections>)
+  cudart_lite_replace_runtime(${name}.lite)
+  target_link_libraries(${name}.libcudart PRIVATE ${device_runtime} CUDA::cudart)
+  set_target_properties(${name}.libcudart PROPERTIES EXCLUDE_FROM_ALL ON)
+  add_dependencies(conformance ${name}.lite)
+  add_dependencies(conformance_libcudart ${name}.libcudart)
+endfunction()
+
+add_custom_target(conformance)
+add_custom_target(conformance_libcudart)
+file(GLOB sources CONFIGURE_DEPENDS *.cu)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  foreach(key build needs-gpu needs-toolkit)
+    read_marker(${source} ${key})
+  endforeach()
+
+  if(needs-toolkit MATCHES "^(([0-9]+)\\.[0-9]+)( only)?")
+    if(toolkit VERSION_LESS CMAKE_MATCH_1 OR (CMAKE_MATCH_3 AND CUDAToolkit_VERSION_MAJOR GREATER CMAKE_MATCH_2))
+      cudart_lite_skip_test(conformance.${name} "needs CUDA ${needs-toolkit}")
+      continue()
+    endif()
   endif()
+  add_program(${name} ${source} "${build}")
+  cudart_lite_add_test(conformance.${name} NEEDS_GPU "${needs-gpu}"
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh $<TARGET_FILE:${name}.lite> ${toolkit})
 endforeach()

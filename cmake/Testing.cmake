@@ -1,0 +1,75 @@
+# What tests, samples and benchmarks are built with, and how a test says where it runs.
+
+set(CUDART_LITE_TEST_ON "" CACHE STRING "Where tests run: gpu, simulator, or empty for the GPU if there is one")
+set(test_driver ${CUDART_LITE_TEST_ON})
+if(NOT test_driver)
+  execute_process(COMMAND nvidia-smi -L OUTPUT_VARIABLE gpus ERROR_QUIET)
+  set(test_driver simulator)
+  if(gpus MATCHES "^GPU")
+    set(test_driver gpu)
+  endif()
+endif()
+if(NOT test_driver MATCHES "^(gpu|simulator)$")
+  message(FATAL_ERROR "CUDART_LITE_TEST_ON is '${test_driver}'; it must be gpu, simulator or empty.")
+endif()
+message(STATUS "Tests run on the ${test_driver}")
+
+set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU architectures of the tests, samples and benchmarks")
+set(CMAKE_CUDA_STANDARD 17)
+enable_language(CUDA)
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+enable_testing()
+find_package(GTest REQUIRED)
+
+# Some toolkits come with no stub of the driver. The simulator has its name and its symbols.
+if(NOT TARGET CUDA::cuda_driver)
+  add_library(CUDA::cuda_driver INTERFACE IMPORTED)
+  target_link_libraries(CUDA::cuda_driver INTERFACE cudart_lite_simulator)
+endif()
+
+# Reports a test as skipped, with the reason as its output and in its name.
+function(cudart_lite_skip_test name reason)
+  add_test(NAME "${name} (${reason})" COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
+  set_tests_properties("${name} (${reason})" PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: ")
+endfunction()
+
+# cudart_lite_add_test(NAME [SIMULATOR | NEEDS_GPU reason] [TIMEOUT seconds] [LABELS label...]
+#                      [ENVIRONMENT NAME=VALUE...] [COMMAND program argument...])
+#
+# Runs COMMAND, or else the executable target NAME: on the GPU where there is one, otherwise on the simulator.
+# SIMULATOR chooses the simulator always; NEEDS_GPU skips the test where there is no GPU.
+# A test is labelled with the name of its directory and with "gpu" or "simulator". Exit status 77 means skipped.
+function(cudart_lite_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SIMULATOR" "NEEDS_GPU;TIMEOUT" "LABELS;ENVIRONMENT;COMMAND")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "cudart_lite_add_test(${name}): unknown arguments ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  if(arg_SIMULATOR)
+    set(test_driver simulator)
+  endif()
+  if(arg_NEEDS_GPU AND test_driver STREQUAL "simulator")
+    cudart_lite_skip_test(${name} "needs a GPU: ${arg_NEEDS_GPU}")
+    return()
+  endif()
+  if(NOT arg_COMMAND)
+    set(arg_COMMAND ${name})
+  endif()
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT 180)
+  endif()
+
+  set(environment)
+  if(test_driver STREQUAL "simulator")
+    set(simulator ${PROJECT_BINARY_DIR}/simulator)
+    set(environment CUDART_LITE_DRIVER=set:${simulator}/libcuda.so.1 LD_LIBRARY_PATH=path_list_prepend:${simulator})
+  endif()
+  foreach(setting IN LISTS arg_ENVIRONMENT)
+    string(REGEX REPLACE "^([^=]*)=(.*)" "\\1=set:\\2" setting "${setting}")
+    list(APPEND environment "${setting}")
+  endforeach()
+
+  get_filename_component(directory ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}" TIMEOUT ${arg_TIMEOUT}
+    SKIP_RETURN_CODE 77 LABELS "${directory};${test_driver};${arg_LABELS}")
+endfunction()

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs a conformance program and compares its output with what that toolkit's libcudart printed on a GPU.
+# Usage: check.sh PROGRAM [TOOLKIT_VERSION]
+set -uo pipefail
+here=$(dirname "$0")
+name=$(basename "${1%.*}")
+# A toolkit has a recording of its own only where that differs from the one of CUDA 13.0.
+expected=$here/cuda-${2:-13.0}/$name.expected
+[ -f "$expected" ] || expected=$here/$name.expected
+if [ ! -f "$expected" ]; then
+  echo "$name has no recorded output: run ./run conformance on a machine with a GPU" >&2
+  exit 1
+fi
+"$1" | { grep -av '^~' || true; } | diff -a -U1 -F '^==' --label "$expected" --label "$1" "$expected" -
