@@ -1,0 +1,46 @@
+// The one way into and out of an entry point. Each form runs `body`, turns an exception into an error, and makes a
+// failure the thread's last error, under the entry point's name. A helper that wraps one should pass that name on.
+#pragma once
+
+#include "driver/context.h"
+#include "driver/devices.h"
+#include "driver/driver.h"
+#include "driver/error.h"
+
+namespace cudart_lite {
+
+// For calls that work on a machine with no driver.
+template <class Body>
+cudaError_t entry_without_driver(Body&& body, const char* function = __builtin_FUNCTION()) {
+  cudaError_t error = cudaSuccess;
+  try {
+    error = body();
+  } catch (...) {
+    error = fail_from_exception();
+  }
+  return error == cudaSuccess ? error : report(error, function);
+}
+
+// For calls that must not create a context.
+template <class Body>
+cudaError_t entry_without_context(Body&& body, const char* function = __builtin_FUNCTION()) {
+  return entry_without_driver(
+      [&] {
+        TRY(ensure_driver());
+        return body();
+      },
+      function);
+}
+
+// The usual form: `body` runs with a current context.
+template <class Body>
+cudaError_t entry(Body&& body, const char* function = __builtin_FUNCTION()) {
+  return entry_without_driver(
+      [&] {
+        TRY(ensure_context());
+        return body();
+      },
+      function);
+}
+
+}  // namespace cudart_lite

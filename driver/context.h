@@ -1,0 +1,62 @@
+// Which context a thread works in. The driver's current context decides; the primary one is used when there is none.
+#pragma once
+
+#include "driver/driver.h"
+
+namespace cudart_lite {
+
+// Unlike a CUcontext, an id is never reused, and changes when a primary context is reset.
+using ContextId = unsigned long long;
+
+namespace context_detail {
+// The last context that this thread found usable.
+inline constinit thread_local ContextId known_id = ~ContextId{0};
+cudaError_t establish(ContextId& id);
+}  // namespace context_detail
+
+// Makes sure of the driver and of a live current context.
+inline cudaError_t ensure_context(ContextId& id) {
+  if (cu::CtxGetId.available() && cu::CtxGetId(nullptr, &id) == cudaSuccess && id == context_detail::known_id)
+      [[likely]] {
+    return cudaSuccess;
+  }
+  return context_detail::establish(id);
+}
+cudaError_t ensure_context();
+
+// The rest needs ensure_driver() first.
+
+// The ordinal of the current context's device, or of the one that would be chosen. Creates no context.
+cudaError_t current_device(int& ordinal);
+// A device's primary context, created or revived if need be. We keep one reference to it.
+cudaError_t primary_context(int ordinal, CUcontext& context);
+// Gives the ordinal of the device whose primary context is current, or -1. Creates no context.
+cudaError_t find_current_primary(int& ordinal);
+// The device that threads with no context start on.
+void set_default_device(int ordinal);
+
+// A context as it was at some moment.
+struct ContextRef {
+  CUcontext handle = nullptr;
+  ContextId id = 0;
+
+  // False once it has been destroyed or reset. What was created in it is gone, and must not be passed to the driver.
+  bool is_alive() const;
+};
+cudaError_t current_context(ContextRef& context);
+
+// Makes a context current until the end of the scope.
+class ScopedContext {
+ public:
+  ScopedContext() = default;
+  ScopedContext(const ScopedContext&) = delete;
+  ScopedContext& operator=(const ScopedContext&) = delete;
+  ~ScopedContext();
+
+  cudaError_t enter(CUcontext context);
+
+ private:
+  bool entered_ = false;
+};
+
+}  // namespace cudart_lite

@@ -1,0 +1,67 @@
+// The one path into the driver. cu::MemAlloc(...) calls cuMemAlloc and returns the runtime's error code, with its
+// sentence noted. Callers first make sure of the driver with ensure_driver() or ensure_context().
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "driver/error.h"
+#include "driver/ordering.h"
+#include "driver/types.h"
+
+namespace cudart_lite {
+
+enum class FunctionId : uint16_t {
+#define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) member,
+#include "driver/functions.def"
+  kCount
+};
+
+// Null where the driver lacks the function. Threads that race to load the driver store the same values.
+extern std::atomic<void*> function_table[static_cast<size_t>(FunctionId::kCount)];
+
+[[gnu::cold]] cudaError_t fail_missing_function(FunctionId id);
+[[gnu::cold]] cudaError_t fail_in_driver(FunctionId id, CUresult result);
+
+template <FunctionId Id, Ordering Order, class Signature>
+struct DriverFunction;
+
+template <FunctionId Id, Ordering Order, class... Parameters>
+struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
+  cudaError_t operator()(Parameters... arguments) const {
+    if constexpr (Order != Ordering::kPassive) {
+      if (any_frame_is_open()) [[unlikely]] {
+        TRY(submit_frames_before(order_of_call(Order, arguments...)));
+      }
+    }
+    return unordered(arguments...);
+  }
+
+  // Leaves open frames alone. Only for callers that submit those frames, or know that none is affected.
+  cudaError_t unordered(Parameters... arguments) const {
+    const auto function = reinterpret_cast<CUresult (*)(Parameters...)>(address());
+    if (function == nullptr) return fail_missing_function(Id);
+    const CUresult result = function(arguments...);
+    return result == CUDA_SUCCESS ? cudaSuccess : fail_in_driver(Id, result);
+  }
+
+  bool available() const { return address() != nullptr; }
+
+ private:
+  static void* address() { return function_table[static_cast<size_t>(Id)].load(std::memory_order_relaxed); }
+};
+
+namespace cu {
+#define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) \
+  inline constexpr DriverFunction<FunctionId::member, Ordering::ordering, Type> member{};
+#include "driver/functions.def"
+}  // namespace cu
+
+inline CUdeviceptr to_device_pointer(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
+inline void* to_pointer(CUdeviceptr pointer) { return reinterpret_cast<void*>(pointer); }
+
+// What a per-thread twin passes on: there, stream 0 is the thread's own.
+inline cudaStream_t per_thread(cudaStream_t stream) { return stream != nullptr ? stream : cudaStreamPerThread; }
+
+}  // namespace cudart_lite

@@ -1,0 +1,32 @@
+#include "driver/error_names.h"
+
+namespace cudart_lite {
+namespace {
+
+constexpr const char* kUnknownError = "unrecognized error code";
+
+}  // namespace
+
+const char* error_name(cudaError_t error) {
+  switch (static_cast<int>(error)) {
+#define ERROR_CODE(code, name, message) \
+  case code:                            \
+    return #name;
+#include "driver/error_codes.def"
+    default:
+      return kUnknownError;
+  }
+}
+
+const char* error_message(cudaError_t error) {
+  switch (static_cast<int>(error)) {
+#define ERROR_CODE(code, name, message) \
+  case code:                            \
+    return message;
+#include "driver/error_codes.def"
+    default:
+      return kUnknownError;
+  }
+}
+
+}  // namespace cudart_lite

@@ -1,0 +1,155 @@
+#include "driver/loader.h"
+
+#include "driver/driver.h"
+#include "driver/error_names.h"
+#include "driver/log.h"
+#include "driver/os.h"
+
+namespace cudart_lite {
+
+std::atomic<void*> function_table[static_cast<size_t>(FunctionId::kCount)];
+
+namespace {
+
+constexpr int kOldestDriver = 12000;
+
+struct FunctionRequest {
+  const char* name;
+  int version;
+  bool per_thread;
+};
+
+constexpr FunctionRequest kRequests[] = {
+#define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) {"cu" #name, version, per_thread},
+#include "driver/functions.def"
+};
+
+std::atomic<void*> driver_library{nullptr};  // set once the table is filled
+std::atomic<int> found_version{0};
+std::atomic<bool> forked{false};
+
+int major_of(int version) { return version / 1000; }
+int minor_of(int version) { return version % 1000 / 10; }
+
+cudaError_t open_driver(const char*& path, void*& library) {
+  const char* chosen = os::environment("CUDART_LITE_DRIVER");
+  const char* problem = "";
+  path = chosen != nullptr ? chosen : os::kDriverName;
+  library = os::open_library(path, problem);
+  if (library != nullptr) return cudaSuccess;
+  if (chosen != nullptr) {
+    return fail(cudaErrorInsufficientDriver, "the driver that CUDART_LITE_DRIVER names cannot be opened (%s)", problem);
+  }
+  return fail(cudaErrorInsufficientDriver, "no NVIDIA driver is installed (%s)", problem);
+}
+
+cudaError_t check_version(const char* path, void* library) {
+  const auto get_version =
+      reinterpret_cast<PFN_cuDriverGetVersion_v2020>(os::find_export(library, "cuDriverGetVersion"));
+  if (get_version == nullptr) return fail(cudaErrorInsufficientDriver, "%s is not a CUDA driver", path);
+  path = os::file_containing(reinterpret_cast<void*>(get_version));
+  int version = 0;
+  const CUresult result = get_version(&version);
+  if (result == CUDA_ERROR_STUB_LIBRARY) {
+    return fail(cudaErrorStubLibrary,
+                "%s is the toolkit's stub for linking, not a driver; take it off the library path", path);
+  }
+  if (result != CUDA_SUCCESS) return fail(cudaErrorInsufficientDriver, "%s gave no version (error %d)", path, result);
+  found_version = version;
+  if (version < kOldestDriver) {
+    return fail(cudaErrorInsufficientDriver, "%s is a CUDA %d.%d driver, and 12.0 or later is needed", path,
+                major_of(version), minor_of(version));
+  }
+  log(cudartLiteLogInfo, "found %s, a CUDA %d.%d driver", path, major_of(version), minor_of(version));
+  return cudaSuccess;
+}
+
+cudaError_t resolve_functions(const char* path, void* library) {
+  using GetProcAddress = CUresult (*)(const char*, void**, int, cuuint64_t, void*);
+  const auto get_address = reinterpret_cast<GetProcAddress>(os::find_export(library, "cuGetProcAddress_v2"));
+  if (get_address == nullptr) return fail(cudaErrorInsufficientDriver, "%s does not export cuGetProcAddress_v2", path);
+  std::atomic<void*>* slot = function_table;
+  for (const FunctionRequest& request : kRequests) {
+    void* address = nullptr;
+    if (request.version <= found_version) {
+      const auto flags =
+          request.per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
+      const CUresult result = get_address(request.name, &address, request.version, flags, nullptr);
+      if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_FOUND) {
+        return fail(static_cast<cudaError_t>(result), "%s failed to look up %s (error %d)", path, request.name, result);
+      }
+    }
+    (slot++)->store(address, std::memory_order_relaxed);
+  }
+  return cudaSuccess;
+}
+
+// With an empty table, every call in the child fails before it reaches the driver.
+void enter_forked_child() {
+  forked = true;
+  open_frame_count = 0;
+  for (std::atomic<void*>& slot : function_table) slot = nullptr;
+}
+
+}  // namespace
+
+cudaError_t ensure_driver_library() {
+  if (driver_library.load(std::memory_order_acquire) != nullptr) return cudaSuccess;
+  const char* path = nullptr;
+  void* library = nullptr;
+  TRY(open_driver(path, library));
+  TRY(check_version(path, library));
+  TRY(resolve_functions(path, library));
+  driver_library = library;
+  return cudaSuccess;
+}
+
+cudaError_t initialise_driver() {
+  static std::atomic<bool> watching{false};
+  TRY(ensure_driver_library());
+  const cudaError_t error = cu::Init(0);
+  if (error == cudaErrorNoDevice) {
+    return fail(error, "the driver found no GPU%s",
+                os::environment("CUDA_VISIBLE_DEVICES") != nullptr ? " among CUDA_VISIBLE_DEVICES" : "");
+  }
+  if (error == cudaErrorInitializationError) {
+    return fail(error, "the driver cannot start, as happens in a child of fork() once the parent has used CUDA");
+  }
+  if (error == cudaSuccess && !watching.exchange(true)) {
+    os::call_in_forked_children(enter_forked_child);
+    os::watch_for_exit();
+  }
+  return error;
+}
+
+int driver_version() { return found_version; }
+
+void* find_driver_export(const char* name) {
+  void* library = driver_library;
+  return library != nullptr ? os::find_export(library, name) : nullptr;
+}
+
+bool is_forked_child() { return forked.load(std::memory_order_relaxed); }
+
+cudaError_t fail_in_forked_child() {
+  return fail(cudaErrorInitializationError,
+              "CUDA cannot be used in a child of fork() once the parent has used it; fork first, or exec");
+}
+
+cudaError_t fail_missing_function(FunctionId id) {
+  if (is_forked_child()) return fail_in_forked_child();
+  if (driver_library == nullptr) return fail(cudaErrorInitializationError, "the driver is not loaded");
+  const FunctionRequest& request = kRequests[static_cast<size_t>(id)];
+  return fail(cudaErrorCallRequiresNewerDriver, "this needs a newer driver: CUDA %d.%d's lacks %s, from CUDA %d.%d",
+              major_of(found_version), minor_of(found_version), request.name, major_of(request.version),
+              minor_of(request.version));
+}
+
+// The two APIs number their errors alike.
+cudaError_t fail_in_driver(FunctionId id, CUresult result) {
+  const auto error = static_cast<cudaError_t>(result);
+  if (error == cudaErrorNotReady) return error;
+  return fail(error, "%s (error %d from %s)", error_message(error), result, kRequests[static_cast<size_t>(id)].name);
+}
+
+}  // namespace cudart_lite

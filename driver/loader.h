@@ -1,0 +1,24 @@
+// Finds the driver and fills the function table.
+// It takes no lock, since a plug-in's constructor may call in while it holds the dynamic loader's.
+// A failure is not remembered: the next call tries again.
+#pragma once
+
+#include "driver/error.h"
+
+namespace cudart_lite {
+
+// Opens the driver's library and resolves its functions, without initialising it.
+cudaError_t ensure_driver_library();
+// The same, and initialises it. Prefer ensure_driver(), which also finds the devices.
+cudaError_t initialise_driver();
+
+// The version of the driver that was found, even one too old to use, or 0.
+int driver_version();
+// An export of the loaded driver, or null.
+void* find_driver_export(const char* name);
+
+// Whether this process was forked from one that had initialised the driver. Our locks may then be held for ever.
+bool is_forked_child();
+cudaError_t fail_in_forked_child();
+
+}  // namespace cudart_lite

@@ -1,0 +1,117 @@
+#include "driver/os.h"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+namespace cudart_lite::os {
+namespace {
+
+enum class Phase { kRunning, kExiting, kUnloading };
+std::atomic<Phase> phase{Phase::kRunning};
+
+void leave_running_phase(Phase next) {
+  Phase expected = Phase::kRunning;
+  phase.compare_exchange_strong(expected, next);
+}
+
+std::atomic<UnloadHook*> unload_hooks{nullptr};
+
+// dlclose runs destructor functions before exit handlers, and exit() runs them after: whichever is first tells which.
+[[gnu::destructor]] void notice_unload() { leave_running_phase(Phase::kUnloading); }
+
+// The priority puts this after the module's static destructors.
+[[gnu::destructor(101)]] void run_unload_hooks() {
+  if (phase != Phase::kUnloading) return;
+  while (UnloadHook* hook = unload_hooks.load()) {
+    unload_hooks = hook->next;
+    hook->run();
+  }
+}
+
+// A key and not a thread_local destructor, since those keep a plug-in from unloading.
+pthread_key_t thread_exit_key;
+
+void run_thread_exit_hooks(void* first) {
+  for (auto* hook = static_cast<ThreadExitHook*>(first); hook != nullptr;) {
+    ThreadExitHook* const next = hook->next;
+    hook->armed = false;
+    hook->run();
+    hook = next;
+  }
+}
+
+bool create_thread_exit_key() {
+  static UnloadHook remove{[] { pthread_key_delete(thread_exit_key); }};
+  if (pthread_key_create(&thread_exit_key, run_thread_exit_hooks) != 0) return false;
+  call_at_unload(remove);
+  return true;
+}
+
+}  // namespace
+
+const char* const kDriverName = "libcuda.so.1";
+
+void* open_library(const char* path, const char*& problem) {
+  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (library == nullptr) problem = dlerror();
+  return library;
+}
+
+void* find_export(void* library, const char* name) { return dlsym(library, name); }
+
+const char* file_containing(const void* address) {
+  Dl_info info{};
+  return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "memory";
+}
+
+const char* environment(const char* name) {
+  const char* value = secure_getenv(name);
+  return value != nullptr && *value != '\0' ? value : nullptr;
+}
+
+std::string demangle(const char* name) {
+  // Without the prefix, a variable named "f" would come back as "float".
+  if (strncmp(name, "_Z", 2) != 0) return name;
+  int status = 0;
+  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name, nullptr, nullptr, &status), free);
+  if (status == -1) throw std::bad_alloc();
+  return plain ? plain.get() : name;
+}
+
+uint32_t process_id() { return getpid(); }
+uint32_t thread_id() { return gettid(); }
+
+void call_in_forked_children(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
+
+void call_at_thread_exit(ThreadExitHook& hook) {
+  static const bool has_key = create_thread_exit_key();
+  if (hook.armed || !has_key) return;
+  hook.next = static_cast<ThreadExitHook*>(pthread_getspecific(thread_exit_key));
+  hook.armed = pthread_setspecific(thread_exit_key, &hook) == 0;
+}
+
+void call_at_unload(UnloadHook& hook) {
+  hook.next = unload_hooks.load();
+  while (!unload_hooks.compare_exchange_weak(hook.next, &hook)) {
+  }
+}
+
+void watch_for_exit() {
+  (void)atexit([] { leave_running_phase(Phase::kExiting); });
+}
+
+bool process_is_exiting() { return phase == Phase::kExiting; }
+
+void rethrow_thread_cancellation() {
+  // Cancellation unwinds with an exception that is foreign to C++.
+  if (!std::current_exception()) throw;
+}
+
+}  // namespace cudart_lite::os

@@ -1,0 +1,24 @@
+// The driver's types and function signatures. Adds the few from 12.x that we use and older headers lack.
+#pragma once
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+#include <cuda_runtime_api.h>
+
+#if CUDA_VERSION < 12000
+using CUlibrary = struct CUlib_st*;
+using CUkernel = struct CUkern_st*;
+enum CUlibraryOption : int;
+using PFN_cuCtxGetId_v12000 = CUresult (*)(CUcontext, unsigned long long*);
+using PFN_cuKernelGetFunction_v12000 = CUresult (*)(CUfunction*, CUkernel);
+using PFN_cuLibraryGetManaged_v12000 = CUresult (*)(CUdeviceptr*, size_t*, CUlibrary, const char*);
+using PFN_cuLibraryGetModule_v12000 = CUresult (*)(CUmodule*, CUlibrary);
+using PFN_cuLibraryLoadData_v12000 = CUresult (*)(CUlibrary*, const void*, CUjit_option*, void**, unsigned,
+                                                  CUlibraryOption*, void**, unsigned);
+using PFN_cuLibraryUnload_v12000 = CUresult (*)(CUlibrary);
+#endif
+
+#if CUDA_VERSION < 12040
+using PFN_cuFuncGetName_v12030 = CUresult (*)(const char**, CUfunction);
+using PFN_cuFuncGetParamInfo_v12040 = CUresult (*)(CUfunction, size_t, size_t*, size_t*);
+#endif

@@ -1,0 +1,39 @@
+// Offers stream work to this thread's open frames. Each call returns an error or cudaSuccess if a frame has taken the
+// work, and nothing if the caller must pass it to the driver as usual. Callers check their own arguments first.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "driver/driver.h"
+
+namespace cudart_lite {
+
+using Recorded = std::optional<cudaError_t>;
+
+struct Launch;
+struct Resolved;
+
+// The frames' side. They install it at the first cudartLiteFrameBegin, so that other programs link none of their code.
+struct FrameHooks {
+  Recorded (*launch)(const Launch& launch, Resolved& kernel);
+  Recorded (*copy)(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind, CUstream stream);
+  Recorded (*memset)(void* destination, int value, size_t bytes, CUstream stream);
+  void (*forget_stream)(CUstream stream);
+};
+inline std::atomic<const FrameHooks*> frame_hooks{nullptr};
+
+inline Recorded record_copy(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind, CUstream stream) {
+  return any_frame_is_open() ? frame_hooks.load()->copy(destination, source, bytes, kind, stream) : std::nullopt;
+}
+
+inline Recorded record_memset(void* destination, int value, size_t bytes, CUstream stream) {
+  return any_frame_is_open() ? frame_hooks.load()->memset(destination, value, bytes, stream) : std::nullopt;
+}
+
+// Call it before destroying a stream: it submits what is recorded for it, and drops its cached graphs.
+inline void forget_stream(CUstream stream) {
+  if (const FrameHooks* hooks = frame_hooks.load()) hooks->forget_stream(stream);
+}
+
+}  // namespace cudart_lite
