@@ -1,0 +1,24 @@
+# A CUDA driver that runs on the CPU. docs/simulator.md describes it.
+add_subdirectory(image)
+add_subdirectory(ptx)
+
+# The names of the toolkit's results, for cuGetErrorName.
+find_file(cuda_header cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+file(STRINGS ${cuda_header} results REGEX "^ *CUDA_ERROR_[A-Z0-9_]+ *=")
+string(REGEX MATCHALL "CUDA_ERROR_[A-Z0-9_]+" results "${results}")
+list(TRANSFORM results REPLACE ".+" "RESULT(\\0)")
+list(JOIN results "\n" results)
+file(CONFIGURE OUTPUT generated/results.inc CONTENT "${results}\n")
+
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp api/*.cpp)
+add_library(cudart_lite_simulator SHARED ${sources})
+set_target_properties(cudart_lite_simulator PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# The front is bookkeeping, where compile time matters more than speed.
+target_compile_options(cudart_lite_simulator PRIVATE -O1 -Wno-deprecated-declarations)
+target_include_directories(cudart_lite_simulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(cudart_lite_simulator PRIVATE cudart_lite_options cudart_lite_ptx Threads::Threads)
+# Its threads and its state last as long as the process, so it is never unloaded.
+target_link_options(cudart_lite_simulator PRIVATE
+  LINKER:-z,nodelete LINKER:-Bsymbolic-functions LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

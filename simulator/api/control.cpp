@@ -1,0 +1,51 @@
+#include "simulator/control.h"
+
+#include <cstdio>
+#include <string_view>
+
+#include "simulator/core/injection.h"
+#include "simulator/core/memory.h"
+#include "simulator/core/scheduler.h"
+
+namespace sim = cudart_lite::sim;
+
+uint64_t cudartLiteSimulatorCalls(const char* function) {
+  const sim::Lock lock;
+  uint64_t calls = 0;
+  for (const sim::Export* each = sim::first_export(); each != nullptr; each = each->next) {
+    if (sim::names(function, *each)) calls += each->calls;
+  }
+  return calls;
+}
+
+void cudartLiteSimulatorInject(const char* function, uint64_t nth, CUresult result, bool repeat) {
+  const sim::Lock lock;
+  sim::inject(function, nth, result, repeat);
+}
+
+size_t cudartLiteSimulatorClearInjections() {
+  const sim::Lock lock;
+  return sim::clear_injections();
+}
+
+void cudartLiteSimulatorHide(const char* function, bool hidden) {
+  const sim::Lock lock;
+  for (sim::Export* each = sim::first_export(); each != nullptr; each = each->next) {
+    if (sim::names(function, *each)) each->hidden = hidden;
+  }
+}
+
+size_t cudartLiteSimulatorLive(const char* kind) {
+  const sim::Lock lock;
+  const std::string_view name = kind == nullptr ? "" : kind;
+  if (name == "allocations") return sim::count_allocations();
+  if (name == "bytes") return sim::count_allocated_bytes();
+  if (name == "operations") return sim::count_operations();
+  return sim::count_objects(kind);
+}
+
+size_t cudartLiteSimulatorLastFault(char* text, size_t capacity) {
+  const sim::Lock lock;
+  snprintf(text, capacity, "%s", sim::last_report().c_str());
+  return sim::last_report().size();
+}

@@ -1,0 +1,124 @@
+// Devices and their peers.
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include "simulator/core/context.h"
+#include "simulator/core/entry.h"
+#include "simulator/core/stream.h"
+
+namespace cudart_lite::sim {
+namespace {
+
+void device_get(CUdevice* device, int ordinal) {
+  require(device != nullptr);
+  *device = get_device(ordinal).ordinal;
+}
+
+void device_get_count(int* count) { required(count) = settings().devices; }
+
+void device_get_name(char* name, int capacity, CUdevice device) {
+  require(name != nullptr && capacity > 0);
+  get_device(device);
+  snprintf(name, capacity, "%s", "cudart_lite simulator");
+}
+
+// GPU-73696d75-6c61-746f-7200-0000000000NN, where NN is the ordinal.
+void device_get_uuid(CUuuid* uuid, CUdevice device) {
+  required(uuid) = {"simulator"};
+  uuid->bytes[sizeof uuid->bytes - 1] = static_cast<char>(get_device(device).ordinal);
+}
+
+void device_get_luid(char* /*luid*/, unsigned* /*node_mask*/, CUdevice /*device*/) { fail(CUDA_ERROR_NOT_SUPPORTED); }
+
+void device_total_mem(size_t* bytes, CUdevice device) {
+  require(bytes != nullptr);
+  get_device(device);
+  *bytes = kDeviceMemoryBytes;
+}
+
+void device_get_attribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  require(value != nullptr);
+  *value = device_attribute(attribute, get_device(device).ordinal);
+}
+
+void device_compute_capability(int* major, int* minor, CUdevice device) {
+  device_get_attribute(major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+  device_get_attribute(minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+}
+
+void device_get_pci_bus_id(char* text, int capacity, CUdevice device) {
+  require(text != nullptr && capacity > 0);
+  const int bus = device_attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, get_device(device).ordinal);
+  require(snprintf(text, capacity, "0000:%02X:00.0", bus) < capacity);
+}
+
+// Takes domain:bus:slot.function, in which the domain or the function may be left out.
+void device_get_by_pci_bus_id(CUdevice* device, const char* text) {
+  require(device != nullptr && text != nullptr);
+  unsigned domain = 0;
+  unsigned bus = 0;
+  unsigned slot = 0;
+  if (sscanf(text, "%x:%x:%x", &domain, &bus, &slot) != 3) {
+    domain = 0;
+    require(sscanf(text, "%x:%x.", &bus, &slot) == 2);
+  }
+  for (CUdevice each = 0; each < settings().devices; ++each) {
+    if (domain == 0 && slot == 0 && static_cast<int>(bus) == device_attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, each)) {
+      *device = each;
+      return;
+    }
+  }
+  fail(CUDA_ERROR_INVALID_DEVICE);
+}
+
+void device_can_access_peer(int* can, CUdevice device, CUdevice peer) {
+  require(can != nullptr);
+  *can = &get_device(device) != &get_device(peer) ? 1 : 0;
+}
+
+void device_get_p2p_attribute(int* value, CUdevice_P2PAttribute attribute, CUdevice source, CUdevice destination) {
+  require(value != nullptr);
+  require(&get_device(source) != &get_device(destination), CUDA_ERROR_INVALID_DEVICE);
+  constexpr int kLastAttribute = CUDA_VERSION >= 13000 ? 5 : 4;
+  require(attribute >= CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK && attribute <= kLastAttribute);
+  const bool supported = attribute >= CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED &&
+                         attribute <= CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED;
+  *value = supported ? 1 : 0;
+}
+
+void ctx_enable_peer_access(CUcontext handle, unsigned flags) {
+  Context& context = current_context();
+  require(flags == 0);
+  const Context& peer = usable(get<Context>(handle, CUDA_ERROR_INVALID_CONTEXT));
+  require(&peer.device != &context.device, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
+  require(std::ranges::count(context.peers, peer.id) == 0, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+  context.peers.push_back(peer.id);
+}
+
+void ctx_disable_peer_access(CUcontext handle) {
+  Context& context = current_context();
+  const uint64_t peer = usable(get<Context>(handle, CUDA_ERROR_INVALID_CONTEXT)).id;
+  synchronize(context);
+  require(std::erase(context.peers, peer) != 0, CUDA_ERROR_PEER_ACCESS_NOT_ENABLED);
+}
+
+}  // namespace
+
+EXPORT(cuDeviceGet, 2000, "", device_get);
+EXPORT(cuDeviceGetCount, 2000, "", device_get_count);
+EXPORT(cuDeviceGetName, 2000, "", device_get_name);
+EXPORT(cuDeviceGetUuid, 9020, "", device_get_uuid);
+EXPORT(cuDeviceGetUuid, 11040, "_v2", device_get_uuid);
+EXPORT(cuDeviceGetLuid, 10000, "", device_get_luid);
+EXPORT(cuDeviceTotalMem, 3020, "_v2", device_total_mem);
+EXPORT(cuDeviceGetAttribute, 2000, "", device_get_attribute);
+EXPORT(cuDeviceComputeCapability, 2000, "", device_compute_capability);
+EXPORT(cuDeviceGetPCIBusId, 4010, "", device_get_pci_bus_id);
+EXPORT(cuDeviceGetByPCIBusId, 4010, "", device_get_by_pci_bus_id);
+EXPORT(cuDeviceCanAccessPeer, 4000, "", device_can_access_peer);
+EXPORT(cuDeviceGetP2PAttribute, 8000, "", device_get_p2p_attribute);
+EXPORT(cuCtxEnablePeerAccess, 4000, "", ctx_enable_peer_access);
+EXPORT(cuCtxDisablePeerAccess, 4000, "", ctx_disable_peer_access);
+
+}  // namespace cudart_lite::sim

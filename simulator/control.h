@@ -1,0 +1,45 @@
+// How tests watch and steer the simulator. Not installed. Any thread may call these, also before cuInit.
+//
+// What must be known before the first call comes from the environment:
+//   CUDART_LITE_SIMULATOR_DEVICES             how many GPUs there are, 0 to 16; the default is 1
+//   CUDART_LITE_SIMULATOR_DRIVER_VERSION      such as 12040; the default and the most is the toolkit's version
+//   CUDART_LITE_SIMULATOR_COMPUTE_CAPABILITY  such as 8.6; the default is 9.0
+//
+// A function is named as cuGetProcAddress names it: "cuMemAlloc" stands for all its versions and per-thread twins.
+// A null name stands for any function but cuGetProcAddress, cuGetErrorName and cuGetErrorString.
+#pragma once
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <cstddef>
+#include <cstdint>
+
+// One of the functions below, from dlopen's handle on the simulator. Null if that is a real driver.
+#define SIMULATOR_CONTROL(library, function) reinterpret_cast<decltype(&function)>(dlsym(library, #function))
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+// How many calls there have been, failed ones included.
+uint64_t cudartLiteSimulatorCalls(const char* function);
+
+// Makes the nth call from now (1 is the next) return `result` and do nothing. With `repeat` the later ones do too:
+// ("cuInit", 1, CUDA_ERROR_STUB_LIBRARY, true) is a stub driver. Several injections may be waiting at once.
+void cudartLiteSimulatorInject(const char* function, uint64_t nth, CUresult result, bool repeat);
+
+// Drops the injections that are still waiting or repeating, and returns how many of them never fired.
+size_t cudartLiteSimulatorClearInjections();
+
+// Makes cuGetProcAddress answer as if the driver lacked the function, or have it again.
+void cudartLiteSimulatorHide(const char* function, bool hidden);
+
+// How many are alive: "contexts" (active ones), "libraries", "modules", "kernels", "functions", "streams" (created
+// ones), "events", any other Object::kind(), or null for all of those together. Also "allocations" and "bytes" (of
+// every sort of memory, a module's variables included) and "operations" (submitted and not yet run).
+size_t cudartLiteSimulatorLive(const char* kind);
+
+// Copies the last sentence that the simulator printed about a fault or a refusal, as snprintf would.
+size_t cudartLiteSimulatorLastFault(char* text, size_t capacity);
+}
+#pragma GCC visibility pop

@@ -1,0 +1,26 @@
+#include "simulator/core/error.h"
+
+#include <cstdio>
+
+namespace cudart_lite::sim {
+namespace {
+
+std::string& last_sentence = *new std::string;
+
+}  // namespace
+
+void fail(CUresult result) { throw Error{result}; }
+
+void report(const std::string& sentence) {
+  fprintf(stderr, "cudart_lite simulator: %s\n", sentence.c_str());
+  last_sentence = sentence;
+}
+
+const std::string& last_report() { return last_sentence; }
+
+void refuse(CUresult result, const std::string& sentence) {
+  report(sentence);
+  fail(result);
+}
+
+}  // namespace cudart_lite::sim

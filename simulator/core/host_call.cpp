@@ -1,0 +1,35 @@
+#include "simulator/core/host_call.h"
+
+#include <thread>
+
+#include "simulator/core/context.h"
+
+namespace cudart_lite::sim {
+
+bool HostOperation::run(Context& context) {
+  if (!finished_) {
+    const auto finished = std::make_shared<bool>(false);
+    std::thread([finished, call = bind(context.fault)] {
+      this_thread().in_host_function = true;
+      call();
+      const Lock lock;
+      *finished = true;
+      wake_waiters();
+    }).detach();
+    finished_ = finished;
+  }
+  if (!*finished_) return false;
+  finished_ = nullptr;
+  return true;
+}
+
+std::function<void()> HostOperation::bind(CUresult /*status*/) const {
+  return [call = parameters] { call.fn(call.userData); };
+}
+
+std::function<void()> CallbackOperation::bind(CUresult status) const {
+  return
+      [callback = callback_, stream = stream_, status, data = parameters.userData] { callback(stream, status, data); };
+}
+
+}  // namespace cudart_lite::sim

@@ -1,0 +1,54 @@
+#include "simulator/core/kernel_environment.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "simulator/core/memory.h"
+
+namespace cudart_lite::sim {
+
+std::optional<ptx::MemoryRange> KernelEnvironment::find_memory(uint64_t address) {
+  const Allocation* allocation = find_allocation(address);
+  if (allocation == nullptr || !is_reachable(*allocation, context_)) return std::nullopt;
+  const bool read_only =
+      allocation->kind == MemoryKind::kRegistered && (allocation->flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0;
+  return ptx::MemoryRange{allocation->address, allocation->size, !read_only};
+}
+
+std::string KernelEnvironment::describe_address(uint64_t address) {
+  const Allocation* allocation = find_allocation(address);
+  const bool barred = allocation != nullptr && !is_reachable(*allocation, context_);
+  return sim::describe_address(address) + (barred ? ", to which peer access is not enabled" : "");
+}
+
+uint64_t KernelEnvironment::device_malloc(size_t size) {
+  context_.heap_used = true;
+  size = std::max<size_t>(size, 1);
+  if (size > context_.limits[CU_LIMIT_MALLOC_HEAP_SIZE] - context_.heap_bytes) return 0;
+  try {
+    const Allocation& block =
+        allocate(size, MemoryKind::kDevice, MemoryOrigin::kKernelHeap, context_.device.ordinal, &context_);
+    context_.heap_bytes += size;
+    return block.address;
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
+bool KernelEnvironment::device_free(uint64_t address) {
+  Allocation* block = find_allocation(address);
+  if (block == nullptr || block->address != address) return false;
+  if (block->origin != MemoryOrigin::kKernelHeap || block->context != &context_) return false;
+  context_.heap_bytes -= block->size;
+  free_allocation(*block);
+  return true;
+}
+
+void KernelEnvironment::print(std::string_view text) {
+  context_.printf_used = true;
+  fwrite(text.data(), 1, text.size(), stdout);
+}
+
+void KernelEnvironment::print_assertion(std::string_view text) { fwrite(text.data(), 1, text.size(), stderr); }
+
+}  // namespace cudart_lite::sim

@@ -1,0 +1,41 @@
+// The simulated machine: its driver version and its GPUs.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstddef>
+#include <memory>
+
+namespace cudart_lite::sim {
+
+struct Context;
+
+inline constexpr int kMultiprocessors = 4;
+inline constexpr size_t kDeviceMemoryBytes = size_t{16} << 30;
+
+// Read from the environment once.
+struct Settings {
+  int devices = 1;
+  int driver_version = CUDA_VERSION;
+  int architecture = 90;  // 10 * major + minor compute capability
+  bool valid = true;
+};
+
+const Settings& settings();
+
+struct Device {
+  CUdevice ordinal = 0;
+  std::shared_ptr<Context> primary;  // made on first use; its handle outlives resets
+  int primary_references = 0;
+  size_t used_bytes = 0;
+};
+
+void initialize();
+// False again in the child of a fork.
+bool is_initialized();
+
+// Fails with CUDA_ERROR_INVALID_DEVICE.
+Device& get_device(CUdevice ordinal);
+int device_attribute(CUdevice_attribute attribute, CUdevice ordinal = 0);
+
+}  // namespace cudart_lite::sim
