@@ -39,4 +39,6 @@ add_library(cudart_lite::cudart_lite ALIAS cudart_lite)
 set_target_properties(cudart_lite PROPERTIES LINKER_LANGUAGE CXX)
 target_include_directories(cudart_lite INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # The C++ library is named for the sake of programs written in C.
-target_link_libraries(cudart_lite INTERFACE CUDA::toolkit Threads::Threads ${CMAKE_DL_LIBS} stdc++)
+target_link_libraries(cudart_lite INTERFACE CUDA::toolkit pthread ${CMAKE_DL_LIBS} stdc++ m)
+# Only this archive has that function, so it is linked even where libcudart comes first on the line.
+target_link_options(cudart_lite INTERFACE $<HOST_LINK:LINKER:--undefined=cudartLiteGetErrorDetail>)

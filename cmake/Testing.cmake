@@ -16,6 +16,9 @@ message(STATUS "Tests run on the ${test_driver}")
 
 set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU architectures of the tests, samples and benchmarks")
 set(CMAKE_CUDA_STANDARD 17)
+if(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
 enable_language(CUDA)
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 enable_testing()
@@ -27,10 +30,29 @@ if(NOT TARGET CUDA::cuda_driver)
   target_link_libraries(CUDA::cuda_driver INTERFACE cudart_lite_simulator)
 endif()
 
-# Reports a test as skipped, with the reason as its output and in its name.
+set(CUDART_LITE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(CUDART_LITE_SANITIZE)
+  string(REPLACE "," ";" flags ${CUDART_LITE_SANITIZE})
+  list(TRANSFORM flags PREPEND -fsanitize=)
+  add_link_options("$<HOST_LINK:${flags}>")
+  target_link_options(cudart_lite_shared PRIVATE ${flags})
+  # gcc's flow analysis raises false alarms in instrumented code.
+  list(APPEND flags -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -Wno-error)
+  list(JOIN flags "," nvcc_flags)
+  target_compile_options(cudart_lite_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${nvcc_flags}>")
+endif()
+
+# LABEL_tests builds what the tests with that label need.
+foreach(label asan tsan toolkit)
+  add_custom_target(${label}_tests)
+  add_dependencies(${label}_tests cudart_lite_simulator)
+endforeach()
+
+# Reports a test as skipped, with the reason as its output and in its name. Any further arguments are labels.
 function(cudart_lite_skip_test name reason)
   add_test(NAME "${name} (${reason})" COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
-  set_tests_properties("${name} (${reason})" PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: ")
+  set_tests_properties("${name} (${reason})" PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: " LABELS "${ARGN}")
 endfunction()
 
 # cudart_lite_add_test(NAME [SIMULATOR | NEEDS_GPU reason] [TIMEOUT seconds] [LABELS label...]
@@ -39,16 +61,18 @@ endfunction()
 # Runs COMMAND, or else the executable target NAME: on the GPU where there is one, otherwise on the simulator.
 # SIMULATOR chooses the simulator always; NEEDS_GPU skips the test where there is no GPU.
 # A test is labelled with the name of its directory and with "gpu" or "simulator". Exit status 77 means skipped.
+# The labels asan and tsan add it to `./run sanitize`, and toolkit adds it to `./run matrix`.
 function(cudart_lite_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "SIMULATOR" "NEEDS_GPU;TIMEOUT" "LABELS;ENVIRONMENT;COMMAND")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "cudart_lite_add_test(${name}): unknown arguments ${arg_UNPARSED_ARGUMENTS}")
   endif()
+  get_filename_component(directory ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   if(arg_SIMULATOR)
     set(test_driver simulator)
   endif()
   if(arg_NEEDS_GPU AND test_driver STREQUAL "simulator")
-    cudart_lite_skip_test(${name} "needs a GPU: ${arg_NEEDS_GPU}")
+    cudart_lite_skip_test(${name} "needs a GPU: ${arg_NEEDS_GPU}" ${directory})
     return()
   endif()
   if(NOT arg_COMMAND)
@@ -68,7 +92,12 @@ function(cudart_lite_add_test name)
     list(APPEND environment "${setting}")
   endforeach()
 
-  get_filename_component(directory ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  list(GET arg_COMMAND 0 program)
+  foreach(label IN LISTS arg_LABELS)
+    if(TARGET ${label}_tests AND TARGET ${program})
+      add_dependencies(${label}_tests ${program})
+    endif()
+  endforeach()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}" TIMEOUT ${arg_TIMEOUT}
     SKIP_RETURN_CODE 77 LABELS "${directory};${test_driver};${arg_LABELS}")

@@ -4,8 +4,6 @@
 #   // needs-gpu: REASON           skipped on the simulator
 #   // needs-toolkit: 13.0         that toolkit or a later one; "11.8 only" for one major version
 set(toolkit ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
-find_library(device_runtime cudadevrt HINTS ${CUDAToolkit_LIBRARY_DIR} ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES}
-  NO_CACHE REQUIRED)
 
 # Sets the variable `key` to what follows "// key:" in the source.
 function(read_marker source key)
@@ -32,7 +30,7 @@ function(add_program name source build)
     endif()
   endforeach()
   cudart_lite_replace_runtime(${name}.lite)
-  target_link_libraries(${name}.libcudart PRIVATE ${device_runtime} CUDA::cudart)
+  target_link_libraries(${name}.libcudart PRIVATE cudadevrt CUDA::toolkit CUDA::cudart)
   set_target_properties(${name}.libcudart PROPERTIES EXCLUDE_FROM_ALL ON)
   add_dependencies(conformance ${name}.lite)
   add_dependencies(conformance_libcudart ${name}.libcudart)
@@ -40,6 +38,8 @@ endfunction()
 
 add_custom_target(conformance)
 add_custom_target(conformance_libcudart)
+add_dependencies(toolkit_tests conformance)
+set(programs "")
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
@@ -49,11 +49,13 @@ foreach(source IN LISTS sources)
 
   if(needs-toolkit MATCHES "^(([0-9]+)\\.[0-9]+)( only)?")
     if(toolkit VERSION_LESS CMAKE_MATCH_1 OR (CMAKE_MATCH_3 AND CUDAToolkit_VERSION_MAJOR GREATER CMAKE_MATCH_2))
-      cudart_lite_skip_test(conformance.${name} "needs CUDA ${needs-toolkit}")
+      cudart_lite_skip_test(conformance.${name} "needs CUDA ${needs-toolkit}" conformance)
       continue()
     endif()
   endif()
   add_program(${name} ${source} "${build}")
+  string(APPEND programs "${name}\n")
   cudart_lite_add_test(conformance.${name} NEEDS_GPU "${needs-gpu}"
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh $<TARGET_FILE:${name}.lite> ${toolkit})
 endforeach()
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/programs.txt "${programs}")

@@ -1,0 +1,29 @@
+# The installed files, the CMake and pkg-config packages, and CPack's archive. The installed tree can be moved.
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed, under the prefix")
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cudart_lite)
+
+install(TARGETS cudart_lite EXPORT cudart_lite INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS cudart_lite_shared LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cudart_lite/shared NAMELINK_SKIP)
+install(DIRECTORY include/cudart_lite TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+install(EXPORT cudart_lite NAMESPACE cudart_lite:: FILE cudart_lite-targets.cmake DESTINATION ${package_dir})
+configure_file(cmake/cudart_lite-config.cmake.in package/cudart_lite-config.cmake @ONLY)
+write_basic_package_version_file(package/cudart_lite-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/ReplaceRuntime.cmake ${PROJECT_BINARY_DIR}/package/cudart_lite-config.cmake
+  ${PROJECT_BINARY_DIR}/package/cudart_lite-config-version.cmake DESTINATION ${package_dir})
+
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include_dir)
+configure_file(cmake/cudart_lite.pc.in package/cudart_lite.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/cudart_lite.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME
+  cudart_lite-${PROJECT_VERSION}-cuda${CUDAToolkit_VERSION_MAJOR}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_IGNORE_FILES "/\\\\.git/" "^${PROJECT_SOURCE_DIR}/build")
+include(CPack)

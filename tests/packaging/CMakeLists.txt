@@ -1,0 +1,27 @@
+# Each test is one function of packaging.sh, which works in a temporary folder outside the checkout.
+list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
+string(REGEX MATCH "^[0-9]+" architecture "${architecture}")
+if(NOT architecture)
+  set(architecture 75)
+endif()
+set(settings SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND}
+  CMAKE_GENERATOR=${CMAKE_GENERATOR} CUDACXX=${CMAKE_CUDA_COMPILER} CUDAARCHS=${architecture}
+  LIBCUDART=${CUDA_cudart_LIBRARY} TOOLKIT=${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
+if(CMAKE_CUDA_HOST_COMPILER)
+  list(APPEND settings CUDAHOSTCXX=${CMAKE_CUDA_HOST_COMPILER})
+endif()
+
+function(add_packaging_test name)
+  cudart_lite_add_test(packaging.${name} ${ARGN} TIMEOUT 900 ENVIRONMENT ${settings}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging.sh ${name})
+endfunction()
+
+foreach(name find_package fetch_content pkg_config nvcc_line cpack other_toolkit without_tests mixed_runtimes)
+  add_packaging_test(${name})
+endforeach()
+foreach(name exports shared_build clang)
+  add_packaging_test(${name} LABELS toolkit)
+endforeach()
+add_dependencies(toolkit_tests cudart_lite_shared)
+# The longest test starts first.
+set_tests_properties(packaging.fetch_content PROPERTIES COST 1000)

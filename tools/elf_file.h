@@ -1,0 +1,66 @@
+// What the tool needs from libelf. It reads bytes that the caller keeps alive.
+#pragma once
+
+#include <gelf.h>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "registry/fatbin.h"
+
+namespace cudart_lite::tool {
+
+// A file is corrupt, foreign or unreadable. what() says how, without naming the file.
+struct BadFile : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct ElfSection {
+  uint64_t address = 0;
+  ByteSpan bytes;
+};
+
+struct ElfSymbol {
+  std::string_view name;
+  GElf_Sym entry;
+};
+
+// Every function throws BadFile.
+class ElfFile {
+ public:
+  explicit ElfFile(std::span<char> bytes);
+
+  const GElf_Ehdr& header() const { return header_; }
+  std::vector<ElfSection> sections(std::string_view name) const;
+  // Of the static and the dynamic table.
+  std::vector<ElfSymbol> symbols() const;
+  std::vector<std::string> needed_libraries() const;
+  // The addend of the relocation at an address of a linked file, if there is one.
+  std::optional<uint64_t> relocated_pointer(uint64_t address) const;
+
+ private:
+  struct Section {
+    GElf_Shdr header;
+    Elf_Scn* handle;
+  };
+
+  std::string_view string_at(size_t table, size_t offset) const;
+
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_;
+  GElf_Ehdr header_{};
+  std::vector<Section> sections_;
+};
+
+struct ArchiveMember {
+  std::string name;
+  std::span<char> bytes;
+};
+
+std::vector<ArchiveMember> archive_members(std::span<char> archive);
+
+}  // namespace cudart_lite::tool
