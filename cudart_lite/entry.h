@@ -32,6 +32,18 @@ cudaError_t entry_without_context(Body&& body, const char* function = __builtin_
       function);
 }
 
+// For calls that name a device and need no context on it. `body` takes the driver's device.
+template <class Body>
+cudaError_t entry_on_device(int ordinal, Body&& body, const char* function = __builtin_FUNCTION()) {
+  return entry_without_context(
+      [&] {
+        CUdevice device = 0;
+        TRY(to_driver_device(ordinal, device));
+        return body(device);
+      },
+      function);
+}
+
 // The usual form: `body` runs with a current context.
 template <class Body>
 cudaError_t entry(Body&& body, const char* function = __builtin_FUNCTION()) {
