@@ -5,6 +5,8 @@
 #include <cudaTypedefs.h>
 #include <cuda_runtime_api.h>
 
+#include "driver/graphics_types.h"
+
 #if CUDA_VERSION < 12000
 using CUlibrary = struct CUlib_st*;
 using CUkernel = struct CUkern_st*;

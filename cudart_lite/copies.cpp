@@ -1,0 +1,243 @@
+// 1D and 2D copies, and copies to and from symbols.
+#include "cudart_lite/entry.h"
+#include "launch/recording.h"
+#include "scene/lookup.h"
+
+using namespace cudart_lite;
+
+namespace {
+
+// The driver's blocking copies, which order against either the legacy stream or the thread's own.
+struct LegacyCopies {
+  static constexpr auto kAny = cu::Memcpy;
+  static constexpr auto kToDevice = cu::MemcpyHtoD;
+  static constexpr auto kToHost = cu::MemcpyDtoH;
+  static constexpr auto kOnDevice = cu::MemcpyDtoD;
+  static constexpr auto kRows = cu::Memcpy2DUnaligned;
+};
+struct PerThreadCopies {
+  static constexpr auto kAny = cu::Memcpy_ptds;
+  static constexpr auto kToDevice = cu::MemcpyHtoD_ptds;
+  static constexpr auto kToHost = cu::MemcpyDtoH_ptds;
+  static constexpr auto kOnDevice = cu::MemcpyDtoD_ptds;
+  static constexpr auto kRows = cu::Memcpy2DUnaligned_ptds;
+};
+
+cudaError_t check_copy_kind(cudaMemcpyKind kind) {
+  if (static_cast<unsigned>(kind) <= cudaMemcpyDefault) return cudaSuccess;
+  return fail(cudaErrorInvalidMemcpyDirection, "%d is not a cudaMemcpyKind", kind);
+}
+
+template <class Copies>
+cudaError_t copy_bytes(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  if (bytes == 0) return cudaSuccess;
+  TRY(check_copy_kind(kind));
+  switch (kind) {
+    case cudaMemcpyHostToDevice:
+      return Copies::kToDevice(to_device_pointer(to), from, bytes);
+    case cudaMemcpyDeviceToHost:
+      return Copies::kToHost(to, to_device_pointer(from), bytes);
+    case cudaMemcpyDeviceToDevice:
+      return Copies::kOnDevice(to_device_pointer(to), to_device_pointer(from), bytes);
+    default:
+      return Copies::kAny(to_device_pointer(to), to_device_pointer(from), bytes);
+  }
+}
+
+cudaError_t copy_bytes_async(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  if (bytes == 0) return cudaSuccess;
+  TRY(check_copy_kind(kind));
+  if (const Recorded recorded = record_copy(to, from, bytes, kind, stream)) return *recorded;
+  switch (kind) {
+    case cudaMemcpyHostToDevice:
+      return cu::MemcpyHtoDAsync(to_device_pointer(to), from, bytes, stream);
+    case cudaMemcpyDeviceToHost:
+      return cu::MemcpyDtoHAsync(to, to_device_pointer(from), bytes, stream);
+    case cudaMemcpyDeviceToDevice:
+      return cu::MemcpyDtoDAsync(to_device_pointer(to), to_device_pointer(from), bytes, stream);
+    default:
+      return cu::MemcpyAsync(to_device_pointer(to), to_device_pointer(from), bytes, stream);
+  }
+}
+
+struct RowsCopy {
+  void* to;
+  size_t to_pitch;
+  const void* from;
+  size_t from_pitch;
+  size_t width, height;
+  cudaMemcpyKind kind;
+};
+
+// Of the side that is on the host in a copy of kind `host_kind`.
+CUmemorytype memory_type_of_side(cudaMemcpyKind kind, cudaMemcpyKind host_kind) {
+  if (kind == cudaMemcpyDefault) return CU_MEMORYTYPE_UNIFIED;
+  return kind == host_kind || kind == cudaMemcpyHostToHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+}
+
+template <class Submit, class... Stream>
+cudaError_t copy_rows(const RowsCopy& rows, Submit submit, Stream... stream) {
+  if (rows.width == 0 || rows.height == 0) return cudaSuccess;
+  if (rows.height > 1 && (rows.width > rows.to_pitch || rows.width > rows.from_pitch)) {
+    return fail(cudaErrorInvalidPitchValue,
+                "rows of %zu bytes do not fit pitches of %zu (destination) and %zu (source)", rows.width, rows.to_pitch,
+                rows.from_pitch);
+  }
+  TRY(check_copy_kind(rows.kind));
+  CUDA_MEMCPY2D copy{};
+  copy.srcMemoryType = memory_type_of_side(rows.kind, cudaMemcpyHostToDevice);
+  copy.srcHost = rows.from;
+  copy.srcDevice = to_device_pointer(rows.from);
+  copy.srcPitch = rows.from_pitch;
+  copy.dstMemoryType = memory_type_of_side(rows.kind, cudaMemcpyDeviceToHost);
+  copy.dstHost = rows.to;
+  copy.dstDevice = to_device_pointer(rows.to);
+  copy.dstPitch = rows.to_pitch;
+  copy.WidthInBytes = rows.width;
+  copy.Height = rows.height;
+  return submit(&copy, stream...);
+}
+
+// Part of a variable.
+struct SymbolRange {
+  const void* symbol;
+  size_t offset, bytes;
+};
+
+// `host_kind` is the one direction between the host and a symbol that suits the call.
+// libcudart looks at the range first in its blocking calls, and at the direction first in the others.
+cudaError_t find_symbol_range(const SymbolRange& range, cudaMemcpyKind kind, cudaMemcpyKind host_kind, bool blocking,
+                              void*& address) {
+  if (range.bytes == 0) return cudaSuccess;
+  DeviceVariable variable;
+  TRY(find_variable(range.symbol, variable));
+  const bool fits = range.offset <= variable.size && range.bytes <= variable.size - range.offset;
+  const bool suits = kind == host_kind || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault;
+  if (!fits && (suits || blocking)) {
+    return fail(cudaErrorInvalidValue, "%zu bytes at offset %zu do not fit a variable of %zu bytes", range.bytes,
+                range.offset, variable.size);
+  }
+  if (!suits) {
+    return fail(cudaErrorInvalidMemcpyDirection, "cudaMemcpyKind %d does not copy %s a symbol", kind,
+                host_kind == cudaMemcpyHostToDevice ? "to" : "from");
+  }
+  address = to_pointer(variable.address + range.offset);
+  return cudaSuccess;
+}
+
+template <class Copies>
+cudaError_t copy_to_symbol(const SymbolRange& to, const void* from, cudaMemcpyKind kind) {
+  void* address = nullptr;
+  TRY(find_symbol_range(to, kind, cudaMemcpyHostToDevice, /*blocking=*/true, address));
+  return copy_bytes<Copies>(address, from, to.bytes, kind);
+}
+
+template <class Copies>
+cudaError_t copy_from_symbol(void* to, const SymbolRange& from, cudaMemcpyKind kind) {
+  void* address = nullptr;
+  TRY(find_symbol_range(from, kind, cudaMemcpyDeviceToHost, /*blocking=*/true, address));
+  return copy_bytes<Copies>(to, address, from.bytes, kind);
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return entry([&] { return copy_bytes<LegacyCopies>(to, from, bytes, kind); });
+}
+cudaError_t cudaMemcpy_ptds(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return entry([&] { return copy_bytes<PerThreadCopies>(to, from, bytes, kind); });
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  return entry([&] { return copy_bytes_async(to, from, bytes, kind, stream); });
+}
+cudaError_t cudaMemcpyAsync_ptsz(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  return cudaMemcpyAsync(to, from, bytes, kind, per_thread(stream));
+}
+
+cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+                         cudaMemcpyKind kind) {
+  return entry([&] { return copy_rows({to, to_pitch, from, from_pitch, width, height, kind}, LegacyCopies::kRows); });
+}
+cudaError_t cudaMemcpy2D_ptds(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                              size_t height, cudaMemcpyKind kind) {
+  return entry([&] {
+    return copy_rows({to, to_pitch, from, from_pitch, width, height, kind}, PerThreadCopies::kRows);
+  });
+}
+
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                              size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  return entry([&] {
+    return copy_rows({to, to_pitch, from, from_pitch, width, height, kind}, cu::Memcpy2DAsync, stream);
+  });
+}
+cudaError_t cudaMemcpy2DAsync_ptsz(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                                   size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  return cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, per_thread(stream));
+}
+
+cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind) {
+  return entry([&] { return copy_to_symbol<LegacyCopies>({symbol, offset, bytes}, from, kind); });
+}
+cudaError_t cudaMemcpyToSymbol_ptds(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                    cudaMemcpyKind kind) {
+  return entry([&] { return copy_to_symbol<PerThreadCopies>({symbol, offset, bytes}, from, kind); });
+}
+
+cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind) {
+  return entry([&] { return copy_from_symbol<LegacyCopies>(to, {symbol, offset, bytes}, kind); });
+}
+cudaError_t cudaMemcpyFromSymbol_ptds(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind) {
+  return entry([&] { return copy_from_symbol<PerThreadCopies>(to, {symbol, offset, bytes}, kind); });
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                    cudaMemcpyKind kind, cudaStream_t stream) {
+  return entry([&] {
+    void* to = nullptr;
+    TRY(find_symbol_range({symbol, offset, bytes}, kind, cudaMemcpyHostToDevice, /*blocking=*/false, to));
+    return copy_bytes_async(to, from, bytes, kind, stream);
+  });
+}
+cudaError_t cudaMemcpyToSymbolAsync_ptsz(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                         cudaMemcpyKind kind, cudaStream_t stream) {
+  return cudaMemcpyToSymbolAsync(symbol, from, bytes, offset, kind, per_thread(stream));
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                                      cudaStream_t stream) {
+  return entry([&] {
+    void* from = nullptr;
+    TRY(find_symbol_range({symbol, offset, bytes}, kind, cudaMemcpyDeviceToHost, /*blocking=*/false, from));
+    return copy_bytes_async(to, from, bytes, kind, stream);
+  });
+}
+cudaError_t cudaMemcpyFromSymbolAsync_ptsz(void* to, const void* symbol, size_t bytes, size_t offset,
+                                           cudaMemcpyKind kind, cudaStream_t stream) {
+  return cudaMemcpyFromSymbolAsync(to, symbol, bytes, offset, kind, per_thread(stream));
+}
+
+cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
+  return entry([&] {
+    DeviceVariable variable;
+    TRY(find_variable(symbol, variable));
+    TRY(require(address, "the address for the result"));
+    *address = to_pointer(variable.address);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
+  return entry([&] {
+    DeviceVariable variable;
+    TRY(find_variable(symbol, variable));
+    TRY(require(size, "the address for the result"));
+    *size = variable.size;
+    return cudaSuccess;
+  });
+}
+
+}  // extern "C"

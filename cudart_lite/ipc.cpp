@@ -1,0 +1,47 @@
+// Memory and events shared between processes.
+#include <bit>
+
+#include "cudart_lite/allocation.h"
+#include "cudart_lite/entry.h"
+
+using namespace cudart_lite;
+
+static_assert(sizeof(cudaIpcMemHandle_t) == sizeof(CUipcMemHandle));
+static_assert(sizeof(cudaIpcEventHandle_t) == sizeof(CUipcEventHandle));
+static_assert(cudaIpcMemLazyEnablePeerAccess == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+
+extern "C" {
+
+cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* pointer) {
+  return entry([&] {
+    TRY(require(handle, "the address for the handle"));
+    return cu::IpcGetMemHandle(reinterpret_cast<CUipcMemHandle*>(handle), to_device_pointer(pointer));
+  });
+}
+
+cudaError_t cudaIpcOpenMemHandle(void** pointer, cudaIpcMemHandle_t handle, unsigned flags) {
+  return entry([&] {
+    TRY(require(pointer, "the address for the pointer"));
+    return cu::IpcOpenMemHandle(to_device_output(pointer), std::bit_cast<CUipcMemHandle>(handle), flags);
+  });
+}
+
+cudaError_t cudaIpcCloseMemHandle(void* pointer) {
+  return entry([&] { return cu::IpcCloseMemHandle(to_device_pointer(pointer)); });
+}
+
+cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t* handle, cudaEvent_t event) {
+  return entry([&] {
+    TRY(require(handle, "the address for the handle"));
+    return cu::IpcGetEventHandle(reinterpret_cast<CUipcEventHandle*>(handle), event);
+  });
+}
+
+cudaError_t cudaIpcOpenEventHandle(cudaEvent_t* event, cudaIpcEventHandle_t handle) {
+  return entry([&] {
+    TRY(require(event, "the address for the event"));
+    return cu::IpcOpenEventHandle(event, std::bit_cast<CUipcEventHandle>(handle));
+  });
+}
+
+}  // extern "C"

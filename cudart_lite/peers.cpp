@@ -1,0 +1,92 @@
+// Access and copies between devices. An ordinal stands for that device's primary context.
+#include "cudart_lite/entry.h"
+#include "cudart_lite/locations.h"
+
+using namespace cudart_lite;
+
+static_assert(int{cudaDevP2PAttrPerformanceRank} == CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK &&
+              int{cudaDevP2PAttrCudaArrayAccessSupported} == CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED);
+static_assert(int{cudaFlushGPUDirectRDMAWritesTargetCurrentDevice} ==
+                  CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX &&
+              int{cudaFlushGPUDirectRDMAWritesToAllDevices} == CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES);
+
+namespace {
+
+template <class Submit, class... Stream>
+cudaError_t copy_between_peers(Submit submit, void* to, int to_device, const void* from, int from_device, size_t bytes,
+                               Stream... stream) {
+  if (bytes == 0) return cudaSuccess;
+  CUcontext to_context = nullptr;
+  CUcontext from_context = nullptr;
+  TRY(primary_context(to_device, to_context));
+  TRY(primary_context(from_device, from_context));
+  return submit(to_device_pointer(to), to_context, to_device_pointer(from), from_context, bytes, stream...);
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaDeviceCanAccessPeer(int* answer, int ordinal, int peer_ordinal) {
+  return entry_without_context([&] {
+    CUdevice device = 0;
+    CUdevice peer = 0;
+    TRY(to_driver_device(ordinal, device));
+    TRY(to_driver_device(peer_ordinal, peer));
+    return cu::DeviceCanAccessPeer(answer, device, peer);
+  });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer_ordinal, unsigned flags) {
+  return entry([&] {
+    CUcontext peer = nullptr;
+    TRY(primary_context(peer_ordinal, peer));
+    return cu::CtxEnablePeerAccess(peer, flags);
+  });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer_ordinal) {
+  return entry([&] {
+    CUcontext peer = nullptr;
+    TRY(primary_context(peer_ordinal, peer));
+    return cu::CtxDisablePeerAccess(peer);
+  });
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int from, int to) {
+  return entry_without_context([&] {
+    return cu::DeviceGetP2PAttribute(value, static_cast<CUdevice_P2PAttribute>(attribute),
+                                     driver_device_or_absent(from), driver_device_or_absent(to));
+  });
+}
+
+#if CUDART_VERSION >= 13000
+cudaError_t cudaDeviceGetP2PAtomicCapabilities(unsigned* capabilities, const cudaAtomicOperation* operations,
+                                               unsigned count, int from, int to) {
+  static_assert(int{cudaAtomicOperationFloatMax} == CU_ATOMIC_OPERATION_FLOAT_MAX);
+  return entry_without_context([&] {
+    return cu::DeviceGetP2PAtomicCapabilities(capabilities, reinterpret_cast<const CUatomicOperation*>(operations),
+                                              count, driver_device_or_absent(from), driver_device_or_absent(to));
+  });
+}
+#endif
+
+cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t bytes) {
+  return entry([&] { return copy_between_peers(cu::MemcpyPeer, to, to_device, from, from_device, bytes); });
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes,
+                                cudaStream_t stream) {
+  return entry(
+      [&] { return copy_between_peers(cu::MemcpyPeerAsync, to, to_device, from, from_device, bytes, stream); });
+}
+
+cudaError_t cudaDeviceFlushGPUDirectRDMAWrites(cudaFlushGPUDirectRDMAWritesTarget target,
+                                               cudaFlushGPUDirectRDMAWritesScope scope) {
+  return entry([&] {
+    return cu::FlushGPUDirectRDMAWrites(static_cast<CUflushGPUDirectRDMAWritesTarget>(target),
+                                        static_cast<CUflushGPUDirectRDMAWritesScope>(scope));
+  });
+}
+
+}  // extern "C"

@@ -1,0 +1,192 @@
+// Stream-ordered memory, and the pools that it comes from.
+#include <bit>
+
+#include "cudart_lite/allocation.h"
+#include "cudart_lite/entry.h"
+#include "cudart_lite/locations.h"
+#include "scene/allocations.h"
+
+using namespace cudart_lite;
+
+static_assert(int{cudaMemPoolReuseFollowEventDependencies} == CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES &&
+              int{cudaMemPoolAttrUsedMemHigh} == CU_MEMPOOL_ATTR_USED_MEM_HIGH);
+static_assert(int{cudaMemAccessFlagsProtReadWrite} == CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+static_assert(int{cudaMemAllocationTypePinned} == CU_MEM_ALLOCATION_TYPE_PINNED);
+static_assert(int{cudaMemHandleTypePosixFileDescriptor} == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+static_assert(offsetof(cudaMemPoolProps, location) == offsetof(CUmemPoolProps, location));
+static_assert(sizeof(cudaMemPoolPtrExportData) == sizeof(CUmemPoolPtrExportData));
+
+namespace {
+
+cudaError_t count_pool_memory(void* pointer, size_t bytes, cudaStream_t stream) {
+  return count_allocation(pointer, bytes, [&] { return cu::MemFreeAsync(to_device_pointer(pointer), stream); });
+}
+
+#if CUDART_VERSION >= 13000
+template <class Call>
+cudaError_t with_pool_location(const cudaMemLocation* location, cudaMemAllocationType type, Call&& call) {
+  static_assert(int{cudaMemAllocationTypeManaged} == CU_MEM_ALLOCATION_TYPE_MANAGED);
+  TRY(require(location, "the location"));
+  CUmemLocation mapped = to_driver_location(*location);
+  return call(&mapped, static_cast<CUmemAllocationType>(type));
+}
+#endif
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
+  return entry([&] {
+    return allocate_unless_empty(pointer, bytes, [&] {
+      TRY(cu::MemAllocAsync(to_device_output(pointer), bytes, stream));
+      return count_pool_memory(*pointer, bytes, stream);
+    });
+  });
+}
+cudaError_t cudaMallocAsync_ptsz(void** pointer, size_t bytes, cudaStream_t stream) {
+  return cudaMallocAsync(pointer, bytes, per_thread(stream));
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+  return entry([&] {
+    return allocate_unless_empty(pointer, bytes, [&] {
+      TRY(cu::MemAllocFromPoolAsync(to_device_output(pointer), bytes, pool, stream));
+      return count_pool_memory(*pointer, bytes, stream);
+    });
+  });
+}
+cudaError_t cudaMallocFromPoolAsync_ptsz(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+  return cudaMallocFromPoolAsync(pointer, bytes, pool, per_thread(stream));
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  return entry([&] {
+    if (pointer == nullptr) return cudaSuccess;
+    return free_allocation(pointer, [&] { return cu::MemFreeAsync(to_device_pointer(pointer), stream); });
+  });
+}
+cudaError_t cudaFreeAsync_ptsz(void* pointer, cudaStream_t stream) {
+  return cudaFreeAsync(pointer, per_thread(stream));
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int ordinal) {
+  return entry_without_context([&] {
+    CUdevice device = 0;
+    TRY(to_driver_device(ordinal, device));
+    return cu::DeviceGetDefaultMemPool(pool, device);
+  });
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int ordinal) {
+  return entry_without_context([&] { return cu::DeviceGetMemPool(pool, driver_device_or_absent(ordinal)); });
+}
+
+cudaError_t cudaDeviceSetMemPool(int ordinal, cudaMemPool_t pool) {
+  return entry_without_context([&] { return cu::DeviceSetMemPool(driver_device_or_absent(ordinal), pool); });
+}
+
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* pool, cudaMemLocation* location, cudaMemAllocationType type) {
+  return entry_without_context([&] {
+    return with_pool_location(location, type, [&](auto... where) { return cu::MemGetDefaultMemPool(pool, where...); });
+  });
+}
+
+cudaError_t cudaMemGetMemPool(cudaMemPool_t* pool, cudaMemLocation* location, cudaMemAllocationType type) {
+  return entry_without_context([&] {
+    return with_pool_location(location, type, [&](auto... where) { return cu::MemGetMemPool(pool, where...); });
+  });
+}
+
+cudaError_t cudaMemSetMemPool(cudaMemLocation* location, cudaMemAllocationType type, cudaMemPool_t pool) {
+  return entry_without_context([&] {
+    return with_pool_location(location, type, [&](auto... where) { return cu::MemSetMemPool(where..., pool); });
+  });
+}
+#endif
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  return entry_without_context([&] {
+    TRY(require(properties, "the pool's properties"));
+    auto mapped = std::bit_cast<CUmemPoolProps>(*properties);
+    map_location(mapped.location);
+    return cu::MemPoolCreate(pool, &mapped);
+  });
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  return entry_without_context([&] { return cu::MemPoolDestroy(pool); });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes_to_keep) {
+  return entry_without_context([&] { return cu::MemPoolTrimTo(pool, bytes_to_keep); });
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
+  return entry_without_context([&] {
+    TRY(require(value, "the attribute's value"));
+    return cu::MemPoolSetAttribute(pool, static_cast<CUmemPool_attribute>(attribute), value);
+  });
+}
+
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
+  return entry_without_context([&] {
+    TRY(cu::MemPoolGetAttribute(pool, static_cast<CUmemPool_attribute>(attribute), value));
+#if CUDART_VERSION >= 13020
+    if (attribute == cudaMemPoolAttrLocationId) {
+      CUmemLocationType type{};
+      TRY(cu::MemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_LOCATION_TYPE, &type));
+      int& id = *static_cast<int*>(value);
+      if (type == CU_MEM_LOCATION_TYPE_DEVICE) id = to_ordinal(id);
+    }
+#endif
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* list, size_t count) {
+  return entry_without_context([&] {
+    if (count != 0) TRY(require(list, "the access list"));
+    DriverArray<CUmemAccessDesc> mapped(list, count);
+    for (CUmemAccessDesc& access : mapped) map_location(access.location);
+    return cu::MemPoolSetAccess(pool, mapped.data(), count);
+  });
+}
+
+cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t pool, cudaMemLocation* location) {
+  return entry_without_context([&] {
+    TRY(require(flags, "the address for the flags"));
+    TRY(require(location, "the location"));
+    CUmemLocation mapped = to_driver_location(*location);
+    return cu::MemPoolGetAccess(reinterpret_cast<CUmemAccess_flags*>(flags), pool, &mapped);
+  });
+}
+
+cudaError_t cudaMemPoolExportToShareableHandle(void* handle, cudaMemPool_t pool, cudaMemAllocationHandleType type,
+                                               unsigned flags) {
+  return entry_without_context([&] {
+    return cu::MemPoolExportToShareableHandle(handle, pool, static_cast<CUmemAllocationHandleType>(type), flags);
+  });
+}
+
+cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void* handle, cudaMemAllocationHandleType type,
+                                                 unsigned flags) {
+  return entry_without_context([&] {
+    return cu::MemPoolImportFromShareableHandle(pool, handle, static_cast<CUmemAllocationHandleType>(type), flags);
+  });
+}
+
+cudaError_t cudaMemPoolExportPointer(cudaMemPoolPtrExportData* data, void* pointer) {
+  return entry_without_context([&] {
+    return cu::MemPoolExportPointer(reinterpret_cast<CUmemPoolPtrExportData*>(data), to_device_pointer(pointer));
+  });
+}
+
+cudaError_t cudaMemPoolImportPointer(void** pointer, cudaMemPool_t pool, cudaMemPoolPtrExportData* data) {
+  return entry_without_context([&] {
+    return cu::MemPoolImportPointer(to_device_output(pointer), pool, reinterpret_cast<CUmemPoolPtrExportData*>(data));
+  });
+}
+
+}  // extern "C"
