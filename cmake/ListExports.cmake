@@ -5,14 +5,16 @@ execute_process(COMMAND ${NM} --portability --defined-only --extern-only ${OBJEC
 string(REGEX MATCHALL "\n(__)?cuda[A-Za-z0-9_]+ T" functions "\n${symbols}")
 list(TRANSFORM functions REPLACE "\n(.*) T" "\\1")
 
-# Writes `pattern` once for each function, with its name for \0. An unchanged file keeps its date.
-function(write_list file head pattern tail)
-  list(TRANSFORM functions REPLACE ".+" "${pattern}" OUTPUT_VARIABLE lines)
-  list(JOIN lines "\n" lines)
-  file(CONFIGURE OUTPUT ${OUTPUT_DIR}/${file} CONTENT "${head}${lines}\n${tail}" @ONLY)
+# Writes `line` once for each function, with its name for NAME. An unchanged file keeps its date.
+function(write_list file line)
+  set(lines "")
+  foreach(function IN LISTS functions)
+    string(REPLACE NAME ${function} filled "${line}")
+    string(APPEND lines "${filled}\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${OUTPUT_DIR}/${file} CONTENT "@lines@" @ONLY)
 endfunction()
 
-write_list(exports.inc "" "\"\\0\"," "")
-write_list(renames.txt "" "\\0 hidden_\\0" "")
-write_list(exports.c ""
-  "__asm__(\".text\\\\n.globl \\0\\\\n.type \\0, @function\\\\n\\0: jmp hidden_\\0\\\\n.size \\0, . - \\0\")\;" "")
+write_list(exports.inc [["NAME",]])
+write_list(renames.txt "NAME hidden_NAME")
+write_list(exports.c [[__asm__(".text; .globl NAME; .type NAME, @function; NAME: jmp hidden_NAME; .size NAME, . - NAME");]])
