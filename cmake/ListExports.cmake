@@ -1,5 +1,6 @@
 # Lists the cuda* functions that OBJECT defines, in the forms that the shared library and the tool are built from.
 # Usage: cmake -DNM=... -DOBJECT=... -DOUTPUT_DIR=... -P ListExports.cmake
+cmake_minimum_required(VERSION 3.22)
 execute_process(COMMAND ${NM} --portability --defined-only --extern-only ${OBJECT}
   OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "\n(__)?cuda[A-Za-z0-9_]+ T" functions "\n${symbols}")
