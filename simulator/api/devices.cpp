@@ -87,6 +87,27 @@ void device_get_p2p_attribute(int* value, CUdevice_P2PAttribute attribute, CUdev
   *value = supported ? 1 : 0;
 }
 
+#if CUDA_VERSION >= 13000
+// All memory is the host's, so every atomic works between devices.
+void device_get_p2p_atomic_capabilities(unsigned* capabilities, const CUatomicOperation* operations, unsigned count,
+                                        CUdevice source, CUdevice destination) {
+  require(capabilities != nullptr && operations != nullptr && count > 0);
+  require(&get_device(source) != &get_device(destination), CUDA_ERROR_INVALID_DEVICE);
+  for (unsigned i = 0; i < count; ++i) {
+    require(operations[i] < CU_ATOMIC_OPERATION_MAX);
+    capabilities[i] = CU_ATOMIC_CAPABILITY_SIGNED | CU_ATOMIC_CAPABILITY_UNSIGNED | CU_ATOMIC_CAPABILITY_REDUCTION |
+                      CU_ATOMIC_CAPABILITY_SCALAR_32 | CU_ATOMIC_CAPABILITY_SCALAR_64;
+  }
+}
+#endif
+
+// No other hardware writes to simulated memory, so nothing is ever outstanding.
+void flush_remote_writes(CUflushGPUDirectRDMAWritesTarget target, CUflushGPUDirectRDMAWritesScope scope) {
+  current_context();
+  require(target == CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX);
+  require(scope == CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_OWNER || scope == CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES);
+}
+
 void ctx_enable_peer_access(CUcontext handle, unsigned flags) {
   Context& context = current_context();
   require(flags == 0);
@@ -118,6 +139,10 @@ EXPORT(cuDeviceGetPCIBusId, 4010, "", device_get_pci_bus_id);
 EXPORT(cuDeviceGetByPCIBusId, 4010, "", device_get_by_pci_bus_id);
 EXPORT(cuDeviceCanAccessPeer, 4000, "", device_can_access_peer);
 EXPORT(cuDeviceGetP2PAttribute, 8000, "", device_get_p2p_attribute);
+#if CUDA_VERSION >= 13000
+EXPORT(cuDeviceGetP2PAtomicCapabilities, 13000, "", device_get_p2p_atomic_capabilities);
+#endif
+EXPORT(cuFlushGPUDirectRDMAWrites, 11030, "", flush_remote_writes);
 EXPORT(cuCtxEnablePeerAccess, 4000, "", ctx_enable_peer_access);
 EXPORT(cuCtxDisablePeerAccess, 4000, "", ctx_disable_peer_access);
 

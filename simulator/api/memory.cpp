@@ -73,8 +73,8 @@ void check_current_context() {
 }
 
 bool is_freeable_device_memory(const Allocation& allocation) {
-  return !allocation.is_host() &&
-         (allocation.origin == MemoryOrigin::kAllocated || allocation.origin == MemoryOrigin::kStreamOrdered);
+  return allocation.origin == MemoryOrigin::kStreamOrdered ||
+         (allocation.origin == MemoryOrigin::kAllocated && !allocation.is_host());
 }
 
 void mem_free(CUdeviceptr address) {

@@ -1,18 +1,26 @@
 // Stream-ordered allocation.
 #include "simulator/core/capture.h"
 #include "simulator/core/entry.h"
-#include "simulator/core/memory.h"
+#include "simulator/core/pool.h"
 
 namespace cudart_lite::sim {
 namespace {
 
-void mem_alloc_async(CUdeviceptr* address, size_t size, CUstream handle) {
-  Stream& stream = get_stream(handle);
+void allocate_in_stream(CUdeviceptr* address, size_t size, Pool& pool, Stream& stream) {
   required(address) = 0;
   if (size == 0) return;
   forbid_capture(stream);
-  const CUdevice device = stream.context->device.ordinal;
-  *address = allocate(size, MemoryKind::kDevice, MemoryOrigin::kStreamOrdered, device, nullptr).address;
+  *address = pool.allocate(size).address;
+}
+
+void mem_alloc_async(CUdeviceptr* address, size_t size, CUstream handle) {
+  Stream& stream = get_stream(handle);
+  const CUmemLocation location{CU_MEM_LOCATION_TYPE_DEVICE, stream.context->device.ordinal};
+  allocate_in_stream(address, size, current_pool(location, CU_MEM_ALLOCATION_TYPE_PINNED), stream);
+}
+
+void mem_alloc_from_pool_async(CUdeviceptr* address, size_t size, CUmemoryPool pool, CUstream handle) {
+  allocate_in_stream(address, size, get_pool(pool), get_stream(handle));
 }
 
 void mem_free_async(CUdeviceptr address, CUstream handle) {
@@ -21,9 +29,10 @@ void mem_free_async(CUdeviceptr address, CUstream handle) {
   forbid_capture(stream);
   Allocation* allocation = find_allocation(address);
   require(allocation != nullptr && allocation->address == address && !allocation->free_submitted);
-  require(allocation->kind != MemoryKind::kManaged, CUDA_ERROR_NOT_SUPPORTED);
-  require(allocation->kind == MemoryKind::kDevice &&
-          (allocation->origin == MemoryOrigin::kAllocated || allocation->origin == MemoryOrigin::kStreamOrdered));
+  if (allocation->origin != MemoryOrigin::kStreamOrdered) {
+    require(allocation->kind != MemoryKind::kManaged, CUDA_ERROR_NOT_SUPPORTED);
+    require(allocation->kind == MemoryKind::kDevice && allocation->origin == MemoryOrigin::kAllocated);
+  }
   allocation->free_submitted = true;
   submit(stream, std::make_shared<Action>([address, id = allocation->id] {
            Allocation* same = find_allocation(address);
@@ -34,6 +43,7 @@ void mem_free_async(CUdeviceptr address, CUstream handle) {
 }  // namespace
 
 EXPORT_PTSZ(cuMemAllocAsync, 11020, "", mem_alloc_async);
+EXPORT_PTSZ(cuMemAllocFromPoolAsync, 11020, "", mem_alloc_from_pool_async);
 EXPORT_PTSZ(cuMemFreeAsync, 11020, "", mem_free_async);
 
 }  // namespace cudart_lite::sim

@@ -115,8 +115,10 @@ bool is_freed(CUdeviceptr address) {
 }
 
 bool is_reachable(const Allocation& allocation, const Context& context) {
-  if (allocation.kind != MemoryKind::kDevice || allocation.device == context.device.ordinal) return true;
-  if ((allocation.peer_devices >> context.device.ordinal & 1) != 0) return true;
+  if (allocation.kind == MemoryKind::kManaged || (allocation.peer_devices >> context.device.ordinal & 1) != 0)
+    return true;
+  if (allocation.is_host()) return allocation.pool == nullptr;
+  if (allocation.device == context.device.ordinal) return true;
   return allocation.context != nullptr && std::ranges::count(context.peers, allocation.context->id) != 0;
 }
 

@@ -36,6 +36,7 @@ struct Allocation {
   uint32_t peer_devices = 0;         // a bit for each other device that may use it without peer access
   CUmemoryPool pool = nullptr;       // that it came from
   std::shared_ptr<void> storage;     // null for memory that the caller owns
+  std::shared_ptr<void> advice;      // about the pages of managed memory
   std::shared_ptr<void> attachment;  // for the API family that made it; dropped when it is freed
 };
 
