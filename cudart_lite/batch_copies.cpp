@@ -1,9 +1,11 @@
 // Batches of 1D and 3D copies, from CUDA 12.8 on. Before 13 they also give the index of the copy that failed.
+// As in libcudart, stream 0 is refused even by the per-thread twins.
 #include <algorithm>
 
 #include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
+#include "cudart_lite/same_layout.h"
 
 #if CUDART_VERSION >= 12080
 
@@ -12,8 +14,8 @@ using namespace cudart_lite;
 static_assert(offsetof(cudaMemcpyAttributes, flags) == offsetof(CUmemcpyAttributes, flags));
 static_assert(offsetof(cudaMemcpy3DBatchOp, flags) == offsetof(CUDA_MEMCPY3D_BATCH_OP, flags));
 static_assert(offsetof(cudaMemcpy3DOperand, op.ptr.locHint) == offsetof(CUmemcpy3DOperand, op.ptr.locHint));
-static_assert(int{cudaMemcpySrcAccessOrderAny} == CU_MEMCPY_SRC_ACCESS_ORDER_ANY);
-static_assert(int{cudaMemcpyOperandTypeArray} == CU_MEMCPY_OPERAND_TYPE_ARRAY);
+static_assert(same_value(cudaMemcpySrcAccessOrderAny, CU_MEMCPY_SRC_ACCESS_ORDER_ANY));
+static_assert(same_value(cudaMemcpyOperandTypeArray, CU_MEMCPY_OPERAND_TYPE_ARRAY));
 
 namespace {
 
@@ -54,7 +56,7 @@ cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const
 cudaError_t cudaMemcpyBatchAsync_ptsz(void* const* to, const void* const* from, const size_t* sizes, size_t count,
                                       cudaMemcpyAttributes* attributes, size_t* firsts, size_t attribute_count,
                                       cudaStream_t stream) {
-  return cudaMemcpyBatchAsync(to, from, sizes, count, attributes, firsts, attribute_count, per_thread(stream));
+  return cudaMemcpyBatchAsync(to, from, sizes, count, attributes, firsts, attribute_count, stream);
 }
 
 cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies, unsigned long long flags,
@@ -63,7 +65,7 @@ cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies, un
 }
 cudaError_t cudaMemcpy3DBatchAsync_ptsz(size_t count, cudaMemcpy3DBatchOp* copies, unsigned long long flags,
                                         cudaStream_t stream) {
-  return cudaMemcpy3DBatchAsync(count, copies, flags, per_thread(stream));
+  return cudaMemcpy3DBatchAsync(count, copies, flags, stream);
 }
 #else
 cudaError_t cudaMemcpyBatchAsync(void** to, void** from, size_t* sizes, size_t count, cudaMemcpyAttributes* attributes,
@@ -73,7 +75,7 @@ cudaError_t cudaMemcpyBatchAsync(void** to, void** from, size_t* sizes, size_t c
 cudaError_t cudaMemcpyBatchAsync_ptsz(void** to, void** from, size_t* sizes, size_t count,
                                       cudaMemcpyAttributes* attributes, size_t* firsts, size_t attribute_count,
                                       size_t* failed, cudaStream_t stream) {
-  return cudaMemcpyBatchAsync(to, from, sizes, count, attributes, firsts, attribute_count, failed, per_thread(stream));
+  return cudaMemcpyBatchAsync(to, from, sizes, count, attributes, firsts, attribute_count, failed, stream);
 }
 
 cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies, size_t* failed, unsigned long long flags,
@@ -82,7 +84,7 @@ cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies, si
 }
 cudaError_t cudaMemcpy3DBatchAsync_ptsz(size_t count, cudaMemcpy3DBatchOp* copies, size_t* failed,
                                         unsigned long long flags, cudaStream_t stream) {
-  return cudaMemcpy3DBatchAsync(count, copies, failed, flags, per_thread(stream));
+  return cudaMemcpy3DBatchAsync(count, copies, failed, flags, stream);
 }
 #endif
 

@@ -3,11 +3,12 @@
 
 #include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
+#include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite;
 
-static_assert(int{cudaGraphicsMapFlagsWriteDiscard} == CU_GRAPHICS_MAP_RESOURCE_FLAGS_WRITE_DISCARD);
-static_assert(int{cudaGraphicsRegisterFlagsTextureGather} == CU_GRAPHICS_REGISTER_FLAGS_TEXTURE_GATHER);
+static_assert(same_value(cudaGraphicsMapFlagsWriteDiscard, CU_GRAPHICS_MAP_RESOURCE_FLAGS_WRITE_DISCARD));
+static_assert(same_value(cudaGraphicsRegisterFlagsTextureGather, CU_GRAPHICS_REGISTER_FLAGS_TEXTURE_GATHER));
 
 extern "C" {
 

@@ -3,11 +3,10 @@
 
 #include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
+#include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite;
 
-static_assert(sizeof(cudaIpcMemHandle_t) == sizeof(CUipcMemHandle));
-static_assert(sizeof(cudaIpcEventHandle_t) == sizeof(CUipcEventHandle));
 static_assert(cudaIpcMemLazyEnablePeerAccess == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
 
 extern "C" {
@@ -15,7 +14,7 @@ extern "C" {
 cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* pointer) {
   return entry([&] {
     TRY(require(handle, "the address for the handle"));
-    return cu::IpcGetMemHandle(reinterpret_cast<CUipcMemHandle*>(handle), to_device_pointer(pointer));
+    return cu::IpcGetMemHandle(as_driver<CUipcMemHandle>(handle), to_device_pointer(pointer));
   });
 }
 
@@ -33,7 +32,7 @@ cudaError_t cudaIpcCloseMemHandle(void* pointer) {
 cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t* handle, cudaEvent_t event) {
   return entry([&] {
     TRY(require(handle, "the address for the handle"));
-    return cu::IpcGetEventHandle(reinterpret_cast<CUipcEventHandle*>(handle), event);
+    return cu::IpcGetEventHandle(as_driver<CUipcEventHandle>(handle), event);
   });
 }
 

@@ -5,13 +5,13 @@
 #include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
+#include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite;
 
-static_assert(int{cudaMemAdviseSetReadMostly} == CU_MEM_ADVISE_SET_READ_MOSTLY &&
-              int{cudaMemAdviseUnsetAccessedBy} == CU_MEM_ADVISE_UNSET_ACCESSED_BY);
-static_assert(sizeof(cudaMemRangeAttribute) == sizeof(CUmem_range_attribute) &&
-              int{cudaMemRangeAttributeLastPrefetchLocation} == CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION);
+static_assert(same_value(cudaMemAdviseSetReadMostly, CU_MEM_ADVISE_SET_READ_MOSTLY) &&
+              same_value(cudaMemAdviseUnsetAccessedBy, CU_MEM_ADVISE_UNSET_ACCESSED_BY));
+static_assert(same_value(cudaMemRangeAttributeLastPrefetchLocation, CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION));
 
 // The calls that take a location end in _v2 in CUDA 12. In 13 they have the names of the calls that took an ordinal.
 #if CUDART_VERSION >= 13000
@@ -168,7 +168,7 @@ cudaError_t cudaMemRangeGetAttribute(void* value, size_t value_size, cudaMemRang
 cudaError_t cudaMemRangeGetAttributes(void** values, size_t* value_sizes, cudaMemRangeAttribute* attributes,
                                       size_t count, const void* start, size_t bytes) {
   return entry([&] {
-    TRY(cu::MemRangeGetAttributes(values, value_sizes, reinterpret_cast<CUmem_range_attribute*>(attributes), count,
+    TRY(cu::MemRangeGetAttributes(values, value_sizes, as_driver<CUmem_range_attribute>(attributes), count,
                                   to_device_pointer(start), bytes));
     for (size_t i = 0; i < count; ++i) {
       TRY(map_range_attribute(attributes[i], values[i], value_sizes[i], to_device_pointer(start), bytes));

@@ -3,6 +3,7 @@
 
 #include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
+#include "cudart_lite/same_layout.h"
 #include "scene/allocations.h"
 
 using namespace cudart_lite;
@@ -14,7 +15,8 @@ static_assert(cudaHostRegisterPortable == CU_MEMHOSTREGISTER_PORTABLE &&
               cudaHostRegisterMapped == CU_MEMHOSTREGISTER_DEVICEMAP &&
               cudaHostRegisterIoMemory == CU_MEMHOSTREGISTER_IOMEMORY &&
               cudaHostRegisterReadOnly == CU_MEMHOSTREGISTER_READ_ONLY);
-static_assert(int{cudaMemoryTypeHost} == CU_MEMORYTYPE_HOST && int{cudaMemoryTypeDevice} == CU_MEMORYTYPE_DEVICE);
+static_assert(same_value(cudaMemoryTypeHost, CU_MEMORYTYPE_HOST) &&
+              same_value(cudaMemoryTypeDevice, CU_MEMORYTYPE_DEVICE));
 
 namespace {
 

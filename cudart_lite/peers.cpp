@@ -1,14 +1,15 @@
 // Access and copies between devices. An ordinal stands for that device's primary context.
 #include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
+#include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite;
 
-static_assert(int{cudaDevP2PAttrPerformanceRank} == CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK &&
-              int{cudaDevP2PAttrCudaArrayAccessSupported} == CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED);
-static_assert(int{cudaFlushGPUDirectRDMAWritesTargetCurrentDevice} ==
-                  CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX &&
-              int{cudaFlushGPUDirectRDMAWritesToAllDevices} == CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES);
+static_assert(same_value(cudaDevP2PAttrPerformanceRank, CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK) &&
+              same_value(cudaDevP2PAttrCudaArrayAccessSupported, CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED));
+static_assert(same_value(cudaFlushGPUDirectRDMAWritesTargetCurrentDevice,
+                         CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX) &&
+              same_value(cudaFlushGPUDirectRDMAWritesToAllDevices, CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES));
 
 namespace {
 
@@ -28,10 +29,8 @@ cudaError_t copy_between_peers(Submit submit, void* to, int to_device, const voi
 extern "C" {
 
 cudaError_t cudaDeviceCanAccessPeer(int* answer, int ordinal, int peer_ordinal) {
-  return entry_without_context([&] {
-    CUdevice device = 0;
+  return entry_on_device(ordinal, [&](CUdevice device) {
     CUdevice peer = 0;
-    TRY(to_driver_device(ordinal, device));
     TRY(to_driver_device(peer_ordinal, peer));
     return cu::DeviceCanAccessPeer(answer, device, peer);
   });
@@ -63,10 +62,10 @@ cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, i
 #if CUDART_VERSION >= 13000
 cudaError_t cudaDeviceGetP2PAtomicCapabilities(unsigned* capabilities, const cudaAtomicOperation* operations,
                                                unsigned count, int from, int to) {
-  static_assert(int{cudaAtomicOperationFloatMax} == CU_ATOMIC_OPERATION_FLOAT_MAX);
+  static_assert(same_value(cudaAtomicOperationFloatMax, CU_ATOMIC_OPERATION_FLOAT_MAX));
   return entry_without_context([&] {
-    return cu::DeviceGetP2PAtomicCapabilities(capabilities, reinterpret_cast<const CUatomicOperation*>(operations),
-                                              count, driver_device_or_absent(from), driver_device_or_absent(to));
+    return cu::DeviceGetP2PAtomicCapabilities(capabilities, as_driver<CUatomicOperation>(operations), count,
+                                              driver_device_or_absent(from), driver_device_or_absent(to));
   });
 }
 #endif

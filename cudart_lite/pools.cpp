@@ -4,17 +4,17 @@
 #include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
+#include "cudart_lite/same_layout.h"
 #include "scene/allocations.h"
 
 using namespace cudart_lite;
 
-static_assert(int{cudaMemPoolReuseFollowEventDependencies} == CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES &&
-              int{cudaMemPoolAttrUsedMemHigh} == CU_MEMPOOL_ATTR_USED_MEM_HIGH);
-static_assert(int{cudaMemAccessFlagsProtReadWrite} == CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
-static_assert(int{cudaMemAllocationTypePinned} == CU_MEM_ALLOCATION_TYPE_PINNED);
-static_assert(int{cudaMemHandleTypePosixFileDescriptor} == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+static_assert(same_value(cudaMemPoolReuseFollowEventDependencies, CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES) &&
+              same_value(cudaMemPoolAttrUsedMemHigh, CU_MEMPOOL_ATTR_USED_MEM_HIGH));
+static_assert(same_value(cudaMemAccessFlagsProtReadWrite, CU_MEM_ACCESS_FLAGS_PROT_READWRITE));
+static_assert(same_value(cudaMemAllocationTypePinned, CU_MEM_ALLOCATION_TYPE_PINNED));
+static_assert(same_value(cudaMemHandleTypePosixFileDescriptor, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR));
 static_assert(offsetof(cudaMemPoolProps, location) == offsetof(CUmemPoolProps, location));
-static_assert(sizeof(cudaMemPoolPtrExportData) == sizeof(CUmemPoolPtrExportData));
 
 namespace {
 
@@ -25,7 +25,7 @@ cudaError_t count_pool_memory(void* pointer, size_t bytes, cudaStream_t stream) 
 #if CUDART_VERSION >= 13000
 template <class Call>
 cudaError_t with_pool_location(const cudaMemLocation* location, cudaMemAllocationType type, Call&& call) {
-  static_assert(int{cudaMemAllocationTypeManaged} == CU_MEM_ALLOCATION_TYPE_MANAGED);
+  static_assert(same_value(cudaMemAllocationTypeManaged, CU_MEM_ALLOCATION_TYPE_MANAGED));
   TRY(require(location, "the location"));
   CUmemLocation mapped = to_driver_location(*location);
   return call(&mapped, static_cast<CUmemAllocationType>(type));
@@ -71,11 +71,7 @@ cudaError_t cudaFreeAsync_ptsz(void* pointer, cudaStream_t stream) {
 }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int ordinal) {
-  return entry_without_context([&] {
-    CUdevice device = 0;
-    TRY(to_driver_device(ordinal, device));
-    return cu::DeviceGetDefaultMemPool(pool, device);
-  });
+  return entry_on_device(ordinal, [&](CUdevice device) { return cu::DeviceGetDefaultMemPool(pool, device); });
 }
 
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int ordinal) {
@@ -159,7 +155,7 @@ cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t pool, 
     TRY(require(flags, "the address for the flags"));
     TRY(require(location, "the location"));
     CUmemLocation mapped = to_driver_location(*location);
-    return cu::MemPoolGetAccess(reinterpret_cast<CUmemAccess_flags*>(flags), pool, &mapped);
+    return cu::MemPoolGetAccess(as_driver<CUmemAccess_flags>(flags), pool, &mapped);
   });
 }
 
@@ -178,14 +174,13 @@ cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void* hand
 }
 
 cudaError_t cudaMemPoolExportPointer(cudaMemPoolPtrExportData* data, void* pointer) {
-  return entry_without_context([&] {
-    return cu::MemPoolExportPointer(reinterpret_cast<CUmemPoolPtrExportData*>(data), to_device_pointer(pointer));
-  });
+  return entry_without_context(
+      [&] { return cu::MemPoolExportPointer(as_driver<CUmemPoolPtrExportData>(data), to_device_pointer(pointer)); });
 }
 
 cudaError_t cudaMemPoolImportPointer(void** pointer, cudaMemPool_t pool, cudaMemPoolPtrExportData* data) {
   return entry_without_context([&] {
-    return cu::MemPoolImportPointer(to_device_output(pointer), pool, reinterpret_cast<CUmemPoolPtrExportData*>(data));
+    return cu::MemPoolImportPointer(to_device_output(pointer), pool, as_driver<CUmemPoolPtrExportData>(data));
   });
 }
 

@@ -1,0 +1,76 @@
+// The calls of cuda_egl_interop.h. That header needs EGL's, so EGL's handles are void* here.
+#include "cudart_lite/egl_frames.h"
+#include "cudart_lite/entry.h"
+#include "cudart_lite/graphics.h"
+
+using namespace cudart_lite;
+
+extern "C" {
+
+cudaError_t cudaGraphicsEGLRegisterImage(cudaGraphicsResource_t* resource, void* image, unsigned flags) {
+  return entry([&] { return cu::GraphicsEGLRegisterImage(to_driver_resources(resource), image, flags); });
+}
+
+cudaError_t cudaGraphicsResourceGetMappedEglFrame(EglFrame* frame, cudaGraphicsResource_t resource, unsigned index,
+                                                  unsigned level) {
+  return entry([&] {
+    DriverEglFrame found{};
+    TRY(require(frame, "the address for the frame"));
+    TRY(cu::GraphicsResourceGetMappedEglFrame(&found, to_driver_resource(resource), index, level));
+    return to_runtime_frame(found, *frame);
+  });
+}
+
+cudaError_t cudaEventCreateFromEGLSync(cudaEvent_t* event, void* sync, unsigned flags) {
+  return entry([&] { return cu::EventCreateFromEGLSync(event, sync, flags); });
+}
+
+cudaError_t cudaEGLStreamConsumerConnect(EglConnection* connection, void* egl_stream) {
+  return entry([&] { return cu::EGLStreamConsumerConnect(connection, egl_stream); });
+}
+
+cudaError_t cudaEGLStreamConsumerConnectWithFlags(EglConnection* connection, void* egl_stream, unsigned flags) {
+  return entry([&] { return cu::EGLStreamConsumerConnectWithFlags(connection, egl_stream, flags); });
+}
+
+cudaError_t cudaEGLStreamConsumerDisconnect(EglConnection* connection) {
+  return entry([&] { return cu::EGLStreamConsumerDisconnect(connection); });
+}
+
+cudaError_t cudaEGLStreamConsumerAcquireFrame(EglConnection* connection, cudaGraphicsResource_t* resource,
+                                              cudaStream_t* stream, unsigned timeout) {
+  return entry(
+      [&] { return cu::EGLStreamConsumerAcquireFrame(connection, to_driver_resources(resource), stream, timeout); });
+}
+
+cudaError_t cudaEGLStreamConsumerReleaseFrame(EglConnection* connection, cudaGraphicsResource_t resource,
+                                              cudaStream_t* stream) {
+  return entry([&] { return cu::EGLStreamConsumerReleaseFrame(connection, to_driver_resource(resource), stream); });
+}
+
+cudaError_t cudaEGLStreamProducerConnect(EglConnection* connection, void* egl_stream, int width, int height) {
+  return entry([&] { return cu::EGLStreamProducerConnect(connection, egl_stream, width, height); });
+}
+
+cudaError_t cudaEGLStreamProducerDisconnect(EglConnection* connection) {
+  return entry([&] { return cu::EGLStreamProducerDisconnect(connection); });
+}
+
+cudaError_t cudaEGLStreamProducerPresentFrame(EglConnection* connection, EglFrame frame, cudaStream_t* stream) {
+  return entry([&] {
+    DriverEglFrame converted{};
+    TRY(to_driver_frame(frame, converted));
+    return cu::EGLStreamProducerPresentFrame(connection, converted, stream);
+  });
+}
+
+cudaError_t cudaEGLStreamProducerReturnFrame(EglConnection* connection, EglFrame* frame, cudaStream_t* stream) {
+  return entry([&] {
+    DriverEglFrame returned{};
+    TRY(require(frame, "the address for the frame"));
+    TRY(cu::EGLStreamProducerReturnFrame(connection, &returned, stream));
+    return to_runtime_frame(returned, *frame);
+  });
+}
+
+}  // extern "C"

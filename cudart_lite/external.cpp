@@ -1,0 +1,178 @@
+// Memory and semaphores imported from other APIs, such as Vulkan.
+// The descriptions gained reserved fields in CUDA 13, so they are copied member by member.
+#include <bit>
+
+#include "cudart_lite/allocation.h"
+#include "cudart_lite/entry.h"
+#include "cudart_lite/locations.h"
+#include "cudart_lite/same_layout.h"
+#include "textures/format.h"
+
+using namespace cudart_lite;
+
+static_assert(same_value(cudaExternalMemoryHandleTypeNvSciBuf, CU_EXTERNAL_MEMORY_HANDLE_TYPE_NVSCIBUF));
+static_assert(same_value(cudaExternalSemaphoreHandleTypeTimelineSemaphoreFd,
+                         CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD));
+static_assert(cudaExternalMemoryDedicated == CUDA_EXTERNAL_MEMORY_DEDICATED);
+static_assert(cudaNvSciSyncAttrSignal == CUDA_NVSCISYNC_ATTR_SIGNAL &&
+              cudaNvSciSyncAttrWait == CUDA_NVSCISYNC_ATTR_WAIT);
+
+// Before CUDA 13 the calls end in _v2, and their plain names take the smaller structs of CUDA 11.1.
+#undef cudaSignalExternalSemaphoresAsync
+#undef cudaWaitExternalSemaphoresAsync
+#if CUDART_VERSION >= 13000
+#define CURRENT_FORM(name, suffix) name##suffix
+#else
+#define CURRENT_FORM(name, suffix) name##_v2##suffix
+#endif
+
+namespace {
+
+template <class Driver, class Runtime>
+Driver to_driver_handle(const Runtime& given) {
+  Driver description{};
+  description.type = static_cast<decltype(description.type)>(given.type);
+  description.handle = std::bit_cast<decltype(description.handle)>(given.handle);
+  description.flags = given.flags;
+  return description;
+}
+
+// Takes any toolkit's form of the parameters, and leaves the reserved fields zero.
+template <class Driver, class Runtime, class Submit>
+cudaError_t submit_semaphores(Submit submit, const cudaExternalSemaphore_t* semaphores, const Runtime* given,
+                              unsigned count, cudaStream_t stream) {
+  TRY(require(given, "the array of parameters"));
+  boost::container::small_vector<Driver, 4> all(count);
+  for (Driver& each : all) {
+    each.params.fence.value = given->params.fence.value;
+    each.params.nvSciSync.reserved = given->params.nvSciSync.reserved;
+    each.params.keyedMutex.key = given->params.keyedMutex.key;
+    if constexpr (requires { each.params.keyedMutex.timeoutMs; }) {
+      each.params.keyedMutex.timeoutMs = given->params.keyedMutex.timeoutMs;
+    }
+    each.flags = (given++)->flags;
+  }
+  return submit(as_driver<CUexternalSemaphore>(semaphores), all.data(), count, stream);
+}
+
+template <class Runtime>
+cudaError_t signal_semaphores(const cudaExternalSemaphore_t* semaphores, const Runtime* given, unsigned count,
+                              cudaStream_t stream) {
+  return submit_semaphores<CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS>(cu::SignalExternalSemaphoresAsync, semaphores, given,
+                                                                  count, stream);
+}
+
+template <class Runtime>
+cudaError_t await_semaphores(const cudaExternalSemaphore_t* semaphores, const Runtime* given, unsigned count,
+                             cudaStream_t stream) {
+  return submit_semaphores<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS>(cu::WaitExternalSemaphoresAsync, semaphores, given,
+                                                                count, stream);
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaImportExternalMemory(cudaExternalMemory_t* memory, const cudaExternalMemoryHandleDesc* handle) {
+  return entry([&] {
+    TRY(require(handle, "the handle's description"));
+    auto description = to_driver_handle<CUDA_EXTERNAL_MEMORY_HANDLE_DESC>(*handle);
+    description.size = handle->size;
+    return cu::ImportExternalMemory(as_driver<CUexternalMemory>(memory), &description);
+  });
+}
+
+cudaError_t cudaExternalMemoryGetMappedBuffer(void** pointer, cudaExternalMemory_t memory,
+                                              const cudaExternalMemoryBufferDesc* buffer) {
+  return entry([&] {
+    TRY(require(buffer, "the buffer's description"));
+    const CUDA_EXTERNAL_MEMORY_BUFFER_DESC description{buffer->offset, buffer->size, buffer->flags, {}};
+    return cu::ExternalMemoryGetMappedBuffer(to_device_output(pointer), reinterpret_cast<CUexternalMemory>(memory),
+                                             &description);
+  });
+}
+
+cudaError_t cudaExternalMemoryGetMappedMipmappedArray(cudaMipmappedArray_t* levels, cudaExternalMemory_t memory,
+                                                      const cudaExternalMemoryMipmappedArrayDesc* image) {
+  return entry([&] {
+    Format format{};
+    TRY(require(image, "the array's description"));
+    TRY(find_format(&image->formatDesc, format));
+    const auto [width, height, depth] = image->extent;
+    const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC description{
+        image->offset, {width, height, depth, format.driver, format.channels, image->flags}, image->numLevels, {}};
+    return cu::ExternalMemoryGetMappedMipmappedArray(as_driver<CUmipmappedArray>(levels),
+                                                     reinterpret_cast<CUexternalMemory>(memory), &description);
+  });
+}
+
+cudaError_t cudaDestroyExternalMemory(cudaExternalMemory_t memory) {
+  return entry([&] { return cu::DestroyExternalMemory(reinterpret_cast<CUexternalMemory>(memory)); });
+}
+
+cudaError_t cudaImportExternalSemaphore(cudaExternalSemaphore_t* semaphore,
+                                        const cudaExternalSemaphoreHandleDesc* handle) {
+  return entry([&] {
+    TRY(require(handle, "the handle's description"));
+    const auto description = to_driver_handle<CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC>(*handle);
+    return cu::ImportExternalSemaphore(as_driver<CUexternalSemaphore>(semaphore), &description);
+  });
+}
+
+cudaError_t cudaDestroyExternalSemaphore(cudaExternalSemaphore_t semaphore) {
+  return entry([&] { return cu::DestroyExternalSemaphore(reinterpret_cast<CUexternalSemaphore>(semaphore)); });
+}
+
+cudaError_t CURRENT_FORM(cudaSignalExternalSemaphoresAsync, )(const cudaExternalSemaphore_t* semaphores,
+                                                              const cudaExternalSemaphoreSignalParams* parameters,
+                                                              unsigned count, cudaStream_t stream) {
+  return entry([&] { return signal_semaphores(semaphores, parameters, count, stream); });
+}
+cudaError_t CURRENT_FORM(cudaSignalExternalSemaphoresAsync, _ptsz)(const cudaExternalSemaphore_t* semaphores,
+                                                                   const cudaExternalSemaphoreSignalParams* parameters,
+                                                                   unsigned count, cudaStream_t stream) {
+  return CURRENT_FORM(cudaSignalExternalSemaphoresAsync, )(semaphores, parameters, count, per_thread(stream));
+}
+
+cudaError_t CURRENT_FORM(cudaWaitExternalSemaphoresAsync, )(const cudaExternalSemaphore_t* semaphores,
+                                                            const cudaExternalSemaphoreWaitParams* parameters,
+                                                            unsigned count, cudaStream_t stream) {
+  return entry([&] { return await_semaphores(semaphores, parameters, count, stream); });
+}
+cudaError_t CURRENT_FORM(cudaWaitExternalSemaphoresAsync, _ptsz)(const cudaExternalSemaphore_t* semaphores,
+                                                                 const cudaExternalSemaphoreWaitParams* parameters,
+                                                                 unsigned count, cudaStream_t stream) {
+  return CURRENT_FORM(cudaWaitExternalSemaphoresAsync, )(semaphores, parameters, count, per_thread(stream));
+}
+
+#if CUDART_VERSION < 13000
+cudaError_t cudaSignalExternalSemaphoresAsync(const cudaExternalSemaphore_t* semaphores,
+                                              const cudaExternalSemaphoreSignalParams_v1* parameters, unsigned count,
+                                              cudaStream_t stream) {
+  return entry([&] { return signal_semaphores(semaphores, parameters, count, stream); });
+}
+cudaError_t cudaSignalExternalSemaphoresAsync_ptsz(const cudaExternalSemaphore_t* semaphores,
+                                                   const cudaExternalSemaphoreSignalParams_v1* parameters,
+                                                   unsigned count, cudaStream_t stream) {
+  return cudaSignalExternalSemaphoresAsync(semaphores, parameters, count, per_thread(stream));
+}
+
+cudaError_t cudaWaitExternalSemaphoresAsync(const cudaExternalSemaphore_t* semaphores,
+                                            const cudaExternalSemaphoreWaitParams_v1* parameters, unsigned count,
+                                            cudaStream_t stream) {
+  return entry([&] { return await_semaphores(semaphores, parameters, count, stream); });
+}
+cudaError_t cudaWaitExternalSemaphoresAsync_ptsz(const cudaExternalSemaphore_t* semaphores,
+                                                 const cudaExternalSemaphoreWaitParams_v1* parameters, unsigned count,
+                                                 cudaStream_t stream) {
+  return cudaWaitExternalSemaphoresAsync(semaphores, parameters, count, per_thread(stream));
+}
+#endif
+
+cudaError_t cudaDeviceGetNvSciSyncAttributes(void* list, int ordinal, int flags) {
+  return entry([&] { return cu::DeviceGetNvSciSyncAttributes(list, driver_device_or_absent(ordinal), flags); });
+}
+
+}  // extern "C"
+
+#undef CURRENT_FORM
