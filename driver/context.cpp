@@ -1,12 +1,33 @@
 #include "driver/context.h"
 
+#include <algorithm>
+
 #include "driver/devices.h"
 #include "driver/log.h"
 
 namespace cudart_lite {
 namespace {
 
-std::atomic<int> default_device{0};
+// A thread tries no more devices than this; later entries of its list are checked but not kept.
+constexpr size_t kMaxValidDevices = 32;
+struct ValidDevices {
+  size_t count;
+  int ordinals[kMaxValidDevices];
+};
+constinit thread_local ValidDevices valid_devices{};
+
+int candidate_count() { return valid_devices.count != 0 ? static_cast<int>(valid_devices.count) : device_count(); }
+int candidate_device(int index) { return valid_devices.count != 0 ? valid_devices.ordinals[index] : index; }
+
+// A device in exclusive or prohibited mode may refuse, and then the next one is tried.
+cudaError_t start_on_first_free_device() {
+  CUcontext context = nullptr;
+  cudaError_t error = cudaErrorDevicesUnavailable;
+  for (int i = 0; i < candidate_count() && error == cudaErrorDevicesUnavailable; ++i) {
+    error = primary_context(candidate_device(i), context);
+  }
+  return error == cudaSuccess ? cu::CtxSetCurrent(context) : error;
+}
 
 // Keeps the reference that was just taken if it is our first, and gives it back otherwise.
 cudaError_t keep_one_reference(int ordinal, CUdevice device, CUcontext primary) {
@@ -19,10 +40,7 @@ cudaError_t make_context_usable() {
   CUcontext context = nullptr;
   int ordinal = -1;
   TRY(cu::CtxGetCurrent(&context));
-  if (context == nullptr) {
-    TRY(primary_context(default_device, context));
-    return cu::CtxSetCurrent(context);
-  }
+  if (context == nullptr) return start_on_first_free_device();
   TRY(find_current_primary(ordinal));
   return ordinal >= 0 ? primary_context(ordinal, context) : cudaSuccess;
 }
@@ -49,7 +67,7 @@ cudaError_t current_device(int& ordinal) {
   CUdevice device = 0;
   const cudaError_t error = cu::CtxGetDevice(&device);
   if (error == cudaErrorDeviceUninitialized) {
-    ordinal = default_device;
+    ordinal = candidate_device(0);
     return cudaSuccess;
   }
   TRY(error);
@@ -97,7 +115,13 @@ cudaError_t find_current_primary(int& ordinal) {
   return cudaSuccess;
 }
 
-void set_default_device(int ordinal) { default_device = ordinal; }
+cudaError_t set_valid_devices(std::span<const int> ordinals) {
+  CUdevice device = 0;
+  for (const int ordinal : ordinals) TRY(to_driver_device(ordinal, device));
+  valid_devices.count = std::min(ordinals.size(), kMaxValidDevices);
+  std::copy_n(ordinals.begin(), valid_devices.count, valid_devices.ordinals);
+  return cudaSuccess;
+}
 
 bool ContextRef::is_alive() const {
   ContextId now = 0;

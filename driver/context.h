@@ -1,6 +1,8 @@
 // Which context a thread works in. The driver's current context decides; the primary one is used when there is none.
 #pragma once
 
+#include <span>
+
 #include "driver/driver.h"
 
 namespace cudart_lite {
@@ -23,6 +25,8 @@ inline cudaError_t ensure_context(ContextId& id) {
   return context_detail::establish(id);
 }
 cudaError_t ensure_context();
+// The one that ensure_context() last gave on this thread.
+inline ContextId last_usable_context() { return context_detail::known_id; }
 
 // The rest needs ensure_driver() first.
 
@@ -32,8 +36,8 @@ cudaError_t current_device(int& ordinal);
 cudaError_t primary_context(int ordinal, CUcontext& context);
 // Gives the ordinal of the device whose primary context is current, or -1. Creates no context.
 cudaError_t find_current_primary(int& ordinal);
-// The device that threads with no context start on.
-void set_default_device(int ordinal);
+// The devices that this thread tries, in order, when it needs a context and has none. Empty for all of them.
+cudaError_t set_valid_devices(std::span<const int> ordinals);
 
 // A context as it was at some moment.
 struct ContextRef {

@@ -47,7 +47,8 @@ cudaError_t check_version(const char* path, void* library) {
   const auto get_version =
       reinterpret_cast<PFN_cuDriverGetVersion_v2020>(os::find_export(library, "cuDriverGetVersion"));
   if (get_version == nullptr) return fail(cudaErrorInsufficientDriver, "%s is not a CUDA driver", path);
-  path = os::file_containing(reinterpret_cast<void*>(get_version));
+  const std::string file = os::file_containing(reinterpret_cast<void*>(get_version));
+  path = file.c_str();
   int version = 0;
   const CUresult result = get_version(&version);
   if (result == CUDA_ERROR_STUB_LIBRARY) {

@@ -2,13 +2,18 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <span>
 
 namespace cudart_lite::os {
 namespace {
@@ -66,9 +71,22 @@ void* open_library(const char* path, const char*& problem) {
 
 void* find_export(void* library, const char* name) { return dlsym(library, name); }
 
-const char* file_containing(const void* address) {
-  Dl_info info{};
-  return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "memory";
+std::string file_containing(const void* address) {
+  struct Search {
+    uintptr_t address;
+    char file[PATH_MAX];
+  } search{reinterpret_cast<uintptr_t>(address), "memory"};
+  const auto visit = [](dl_phdr_info* module, size_t, void* closure) {
+    auto& [wanted, file] = *static_cast<Search*>(closure);
+    for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD || wanted - module->dlpi_addr - segment.p_vaddr >= segment.p_memsz) continue;
+      snprintf(file, sizeof file, "%s", module->dlpi_name[0] != '\0' ? module->dlpi_name : program_invocation_name);
+      return 1;
+    }
+    return 0;
+  };
+  dl_iterate_phdr(visit, &search);
+  return search.file;
 }
 
 const char* environment(const char* name) {

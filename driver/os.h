@@ -12,8 +12,8 @@ extern const char* const kDriverName;
 // Null on failure, and then `problem` is valid until this thread's next call. The library is never unloaded.
 void* open_library(const char* path, const char*& problem);
 void* find_export(void* library, const char* name);
-// The program or shared library that holds `address`.
-const char* file_containing(const void* address);
+// The program or shared library that holds `address`. It does not wait for a dlopen or dlclose on another thread.
+std::string file_containing(const void* address);
 
 // Null if the variable is unset or empty, and always in a setuid program.
 const char* environment(const char* name);

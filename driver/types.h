@@ -21,6 +21,8 @@ using PFN_cuLibraryUnload_v12000 = CUresult (*)(CUlibrary);
 #endif
 
 #if CUDA_VERSION < 12040
+using PFN_cuModuleEnumerateFunctions_v12040 = CUresult (*)(CUfunction*, unsigned, CUmodule);
+using PFN_cuModuleGetFunctionCount_v12040 = CUresult (*)(unsigned*, CUmodule);
 using PFN_cuFuncGetName_v12030 = CUresult (*)(const char**, CUfunction);
 using PFN_cuFuncGetParamInfo_v12040 = CUresult (*)(CUfunction, size_t, size_t*, size_t*);
 #endif

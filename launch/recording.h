@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "cudart_lite/cudart_lite.h"
 #include "driver/driver.h"
 
 namespace cudart_lite {
@@ -14,12 +15,20 @@ using Recorded = std::optional<cudaError_t>;
 struct Launch;
 struct Resolved;
 
+// Matches what has any of the members that are set.
+struct FrameFilter {
+  CUstream stream = nullptr;
+  cudartLiteScene_t scene = nullptr;
+  CUcontext context = nullptr;
+};
+
 // The frames' side. They install it at the first cudartLiteFrameBegin, so that other programs link none of their code.
 struct FrameHooks {
   Recorded (*launch)(const Launch& launch, Resolved& kernel);
   Recorded (*copy)(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind, CUstream stream);
   Recorded (*memset)(void* destination, int value, size_t bytes, CUstream stream);
-  void (*forget_stream)(CUstream stream);
+  void (*watch_for_bypass)(CUstream stream);  // checked mode: a launch would now be waiting in the frame
+  void (*forget)(const FrameFilter& filter);
 };
 inline std::atomic<const FrameHooks*> frame_hooks{nullptr};
 
@@ -31,9 +40,10 @@ inline Recorded record_memset(void* destination, int value, size_t bytes, CUstre
   return any_frame_is_open() ? frame_hooks.load()->memset(destination, value, bytes, stream) : std::nullopt;
 }
 
-// Call it before destroying a stream: it submits what is recorded for it, and drops its cached graphs.
-inline void forget_stream(CUstream stream) {
-  if (const FrameHooks* hooks = frame_hooks.load()) hooks->forget_stream(stream);
+// Call these before destroying something: they submit what is recorded for it, and drop its cached graphs.
+inline void forget_frames(const FrameFilter& filter) {
+  if (const FrameHooks* hooks = frame_hooks.load()) hooks->forget(filter);
 }
+inline void forget_stream(CUstream stream) { forget_frames({.stream = stream}); }
 
 }  // namespace cudart_lite

@@ -8,8 +8,13 @@
 
 namespace cudart_lite {
 
-// Also accepts a cudaKernel_t. Any other unknown address is passed on as a CUfunction, for the driver to judge.
+struct Resolved;
+
+// Accepts a host address, a handle from a look-up by name, a cudaKernel_t or a CUfunction.
 cudaError_t find_function(const void* kernel, CUfunction& function);
+// Only the first two of those, or only the last two.
+cudaError_t find_registered_kernel(const void* kernel, Resolved*& resolved);
+cudaError_t find_foreign_function(const void* kernel, CUfunction& function);
 // The host address or handle of a function of the current scene, or null.
 const void* host_address_of(CUfunction function);
 
@@ -19,5 +24,9 @@ struct DeviceVariable {
 };
 // Fails with cudaErrorInvalidSymbol.
 cudaError_t find_variable(const void* symbol, DeviceVariable& variable);
+
+// Points host code at the default scene's managed variables of a registered image. Compiled code follows those pointers
+// even after a failure, so they then lead to zeroed host memory.
+cudaError_t load_managed_variables(void** image_handle);
 
 }  // namespace cudart_lite

@@ -81,7 +81,9 @@ ISOLATED_CASE(before_any_context) {
 ISOLATED_CASE(init_device) {
   unsigned flags = 0;
   SHOW(cudaInitDevice(99, 0, 0));
+  STATE();
   SHOW(cudaInitDevice(0, 0, 8));
+  STATE();
   SHOW(cudaInitDevice(0, 3, cudaInitDeviceFlagsAreValid));
   STATE();
   SHOW(cudaInitDevice(0, cudaDeviceScheduleYield, cudaInitDeviceFlagsAreValid));

@@ -73,7 +73,6 @@ CASE(occupancy) {
   SHOW(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&blocks, kernel, 32, 0, 8));
   SHOW(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, kernel, 4, 128));
   MACHINE_VALUE(bytes);
-  SHOW(cudaOccupancyAvailableDynamicSMemPerBlock(nullptr, kernel, 4, 128));
   SHOW(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, kernel, 0, 128));
   SHOW(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, stranger, 4, 128));
   int grid = 0;

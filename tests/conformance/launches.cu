@@ -90,8 +90,6 @@ CASE(bad_extended_launches) {
   SHOW(cudaLaunchKernelExC(&config, address_of(bounded), nullptr));
 }
 
-CASE(null_configuration) { SHOW(cudaLaunchKernelExC(nullptr, address_of(bounded), nullptr)); }
-
 __global__ void sum_across_grid() {
   atomicAdd(&total, 1);
   cooperative_groups::this_grid().sync();

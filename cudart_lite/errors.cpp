@@ -1,0 +1,60 @@
+// Errors, versions and the log.
+#include "cudart_lite/entry.h"
+#include "driver/error_names.h"
+#include "driver/loader.h"
+#include "driver/log.h"
+
+using namespace cudart_lite;
+
+namespace {
+
+// As in libcudart, the lack of a usable driver is an error that cannot be cleared.
+void note_missing_driver(const char* function = __builtin_FUNCTION()) {
+  if (peek_last_error() == cudaSuccess) (void)entry_without_driver(ensure_driver_library, function);
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaGetLastError() {
+  note_missing_driver();
+  return take_last_error();
+}
+
+cudaError_t cudaPeekAtLastError() {
+  note_missing_driver();
+  return peek_last_error();
+}
+
+const char* cudaGetErrorName(cudaError_t error) { return error_name(error); }
+
+const char* cudaGetErrorString(cudaError_t error) { return error_message(error); }
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  return entry_without_driver([&] {
+    TRY(require(version, "driverVersion"));
+    (void)ensure_driver_library();
+    *version = driver_version();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return entry_without_driver([&] {
+    TRY(require(version, "runtimeVersion"));
+    *version = CUDART_VERSION;
+    return cudaSuccess;
+  });
+}
+
+const char* cudartLiteGetErrorDetail() { return error_detail(); }
+
+cudaError_t cudartLiteSetLogCallback(cudartLiteLogCallback callback, void* user_data) {
+  return entry_without_driver([&] {
+    set_log_callback(callback, user_data);
+    return cudaSuccess;
+  });
+}
+
+}  // extern "C"

@@ -1,0 +1,29 @@
+// Turns a cudaLaunchConfig_t into a Launch.
+#pragma once
+
+#include "launch/launch.h"
+
+namespace cudart_lite {
+
+static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute) &&
+              offsetof(cudaLaunchAttribute, val) == offsetof(CUlaunchAttribute, value) &&
+              int{cudaLaunchAttributeCooperative} == CU_LAUNCH_ATTRIBUTE_COOPERATIVE &&
+              int{cudaLaunchAttributeClusterDimension} == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
+              int{cudaLaunchAttributePriority} == CU_LAUNCH_ATTRIBUTE_PRIORITY);
+
+// As in libcudart, the size of shared memory is cut to the driver's 32 bits.
+inline Launch plain_launch(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+                           cudaStream_t stream) {
+  return {kernel, grid, block, static_cast<unsigned>(shared_bytes), stream, arguments};
+}
+
+inline cudaError_t configured_launch(const cudaLaunchConfig_t* config, const void* kernel, void** arguments,
+                                     Launch& launch) {
+  TRY(require(config, "config"));
+  if (config->numAttrs != 0) TRY(require(config->attrs, "config->attrs"));
+  launch = plain_launch(kernel, config->gridDim, config->blockDim, arguments, config->dynamicSmemBytes, config->stream);
+  launch.attributes = {reinterpret_cast<CUlaunchAttribute*>(config->attrs), config->numAttrs};
+  return cudaSuccess;
+}
+
+}  // namespace cudart_lite

@@ -1,0 +1,157 @@
+// The calls that <<<>>> turns into, and cudaLaunch*.
+#include <memory>
+
+#include "cudart_lite/entry.h"
+#include "cudart_lite/launch_attributes.h"
+#include "launch/configuration.h"
+
+using namespace cudart_lite;
+
+namespace {
+
+cudaError_t run_launch(const Launch& launch, const char* function = __builtin_FUNCTION()) {
+  return entry_without_driver([&] { return launch_kernel(launch); }, function);
+}
+
+Launch cooperative(Launch launch) {
+  launch.cooperative = true;
+  return launch;
+}
+
+cudaStream_t legacy(cudaStream_t stream) { return stream; }
+using StreamRule = cudaStream_t (*)(cudaStream_t);
+
+cudaError_t launch_extended(const cudaLaunchConfig_t* config, const void* kernel, void** arguments, StreamRule rule) {
+  Launch launch;
+  TRY(configured_launch(config, kernel, arguments, launch));
+  launch.stream = rule(launch.stream);
+  return launch_kernel(launch);
+}
+
+cudaError_t configure(const Configuration& configuration, const char* function = __builtin_FUNCTION()) {
+  return entry_without_driver([&] { return push_configuration(configuration), cudaSuccess; }, function);
+}
+
+cudaError_t launch_configured(const void* kernel, StreamRule rule) {
+  Configuration shape;
+  TRY(pop_configuration(shape));
+  const std::unique_ptr<std::vector<std::byte>> packed(shape.arguments);
+  Launch launch = plain_launch(kernel, shape.grid, shape.block, nullptr, shape.shared_bytes, rule(shape.stream));
+  size_t size = packed ? packed->size() : 0;
+  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, packed ? packed->data() : nullptr, CU_LAUNCH_PARAM_BUFFER_SIZE,
+                   &size, CU_LAUNCH_PARAM_END};
+  if (size != 0) launch.extra = extra;
+  return launch_kernel(launch);
+}
+
+cudaError_t fail_undocumented_hook(const char* function = __builtin_FUNCTION()) {
+  return report(fail(cudaErrorNotSupported, "this hook is undocumented, and no supported compiler emits it"), function);
+}
+
+}  // namespace
+
+extern "C" {
+
+// Nonzero makes the compiled code skip the launch.
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, CUstream_st* stream) {
+  return configure({grid, block, shared_bytes, stream});
+}
+
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
+  return entry_without_driver([&] {
+    Configuration shape;
+    TRY(pop_configuration(shape));
+    delete shape.arguments;
+    *grid = shape.grid;
+    *block = shape.block;
+    *shared_bytes = shape.shared_bytes;
+    *static_cast<cudaStream_t*>(stream) = shape.stream;
+    return cudaSuccess;
+  });
+}
+
+// A stub asks once and keeps the answer for ever, perhaps before its image is registered. So the handle is the host
+// address itself, which needs no driver and outlives every image, scene and context.
+cudaError_t __cudaGetKernel(CUkernel* handle, const void* kernel) {
+  *handle = static_cast<CUkernel>(const_cast<void*>(kernel));
+  return cudaSuccess;
+}
+
+cudaError_t __cudaLaunchKernel(CUkernel kernel, dim3 grid, dim3 block, void** args, size_t shared,
+                               cudaStream_t stream) {
+  return run_launch(plain_launch(kernel, grid, block, args, shared, stream), "<<<>>>");
+}
+cudaError_t __cudaLaunchKernel_ptsz(CUkernel kernel, dim3 grid, dim3 block, void** args, size_t shared,
+                                    cudaStream_t stream) {
+  return __cudaLaunchKernel(kernel, grid, block, args, shared, per_thread(stream));
+}
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
+                             cudaStream_t stream) {
+  return run_launch(plain_launch(kernel, grid, block, args, shared, stream));
+}
+cudaError_t cudaLaunchKernel_ptsz(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
+                                  cudaStream_t stream) {
+  return cudaLaunchKernel(kernel, grid, block, args, shared, per_thread(stream));
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
+                                        cudaStream_t stream) {
+  return run_launch(cooperative(plain_launch(kernel, grid, block, args, shared, stream)));
+}
+cudaError_t cudaLaunchCooperativeKernel_ptsz(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
+                                             cudaStream_t stream) {
+  return cudaLaunchCooperativeKernel(kernel, grid, block, args, shared, per_thread(stream));
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void** args) {
+  return entry_without_driver([&] { return launch_extended(config, kernel, args, legacy); });
+}
+cudaError_t cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t* config, const void* kernel, void** args) {
+  return entry_without_driver([&] { return launch_extended(config, kernel, args, per_thread); });
+}
+
+#if CUDART_VERSION < 13000
+cudaError_t cudaLaunchCooperativeKernelMultiDevice(cudaLaunchParams* launches, unsigned count, unsigned flags) {
+  return entry([&] {
+    TRY(require(launches, "launchParamsList"));
+    std::vector<CUDA_LAUNCH_PARAMS> converted;
+    for (const cudaLaunchParams& each : std::span(launches, count)) {
+      CUcontext context = nullptr;
+      CUfunction function = nullptr;
+      ScopedContext scope;
+      TRY(cu::StreamGetCtx(each.stream, &context));
+      TRY(scope.enter(context));
+      TRY(find_function(each.func, function));
+      converted.push_back({function, each.gridDim.x, each.gridDim.y, each.gridDim.z, each.blockDim.x, each.blockDim.y,
+                           each.blockDim.z, static_cast<unsigned>(each.sharedMem), each.stream, each.args});
+    }
+    return cu::LaunchCooperativeKernelMultiDevice(converted.data(), count, flags);
+  });
+}
+#endif
+
+// The launch protocol of CUDA 9 and before.
+cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  return configure({grid, block, shared_bytes, stream});
+}
+cudaError_t cudaSetupArgument(const void* argument, size_t size, size_t offset) {
+  return entry_without_driver([&] { return set_up_argument(argument, size, offset); });
+}
+cudaError_t cudaLaunch(const void* kernel) {
+  return entry_without_driver([&] { return launch_configured(kernel, legacy); });
+}
+cudaError_t cudaLaunch_ptsz(const void* kernel) {
+  return entry_without_driver([&] { return launch_configured(kernel, per_thread); });
+}
+
+// Host code calls this before each use of a __managed__ variable, until it returns nonzero.
+char __cudaInitModule(void** image) {
+  return entry_without_driver([&] { return load_managed_variables(image); }) == cudaSuccess ? 1 : 0;
+}
+
+cudaError_t __cudaGetProcAddress() { return fail_undocumented_hook(); }
+cudaError_t __cudaRegisterHostVar() { return fail_undocumented_hook(); }
+cudaError_t __cudaRegisterUnifiedTable() { return fail_undocumented_hook(); }
+
+}  // extern "C"

@@ -1,0 +1,72 @@
+// Code that the host loads and owns itself. It belongs to no scene.
+#include "cudart_lite/entry.h"
+#include "cudart_lite/same_layout.h"
+#include "launch/proven.h"
+
+#if CUDART_VERSION >= 12080
+
+using namespace cudart_lite;
+
+static_assert(same_value(cudaJitErrorLogBuffer, CU_JIT_ERROR_LOG_BUFFER) &&
+              same_value(cudaJitOverrideDirectiveValues, CU_JIT_OVERRIDE_DIRECTIVE_VALUES) &&
+              same_value(cudaLibraryBinaryIsPreserved, CU_LIBRARY_BINARY_IS_PRESERVED));
+
+extern "C" {
+
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption* jit, void** jit_values,
+                                unsigned jit_count, cudaLibraryOption* options, void** values, unsigned count) {
+  return entry([&] {
+    return cu::LibraryLoadData(library, code, reinterpret_cast<CUjit_option*>(jit), jit_values, jit_count,
+                               reinterpret_cast<CUlibraryOption*>(options), values, count);
+  });
+}
+
+cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* path, cudaJitOption* jit, void** jit_values,
+                                    unsigned jit_count, cudaLibraryOption* options, void** values, unsigned count) {
+  return entry([&] {
+    return cu::LibraryLoadFromFile(library, path, reinterpret_cast<CUjit_option*>(jit), jit_values, jit_count,
+                                   reinterpret_cast<CUlibraryOption*>(options), values, count);
+  });
+}
+
+cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
+  return entry_without_context([&] { return cu::LibraryUnload(library); });
+}
+
+cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {
+  return entry([&] { return cu::LibraryGetKernel(kernel, library, name); });
+}
+
+cudaError_t cudaLibraryGetGlobal(void** pointer, size_t* bytes, cudaLibrary_t library, const char* name) {
+  return entry([&] { return cu::LibraryGetGlobal(reinterpret_cast<CUdeviceptr*>(pointer), bytes, library, name); });
+}
+
+cudaError_t cudaLibraryGetManaged(void** pointer, size_t* bytes, cudaLibrary_t library, const char* name) {
+  return entry([&] { return cu::LibraryGetManaged(reinterpret_cast<CUdeviceptr*>(pointer), bytes, library, name); });
+}
+
+cudaError_t cudaLibraryGetUnifiedFunction(void** function, cudaLibrary_t library, const char* symbol) {
+  return entry([&] { return cu::LibraryGetUnifiedFunction(function, library, symbol); });
+}
+
+cudaError_t cudaLibraryGetKernelCount(unsigned* count, cudaLibrary_t library) {
+  return entry([&] { return cu::LibraryGetKernelCount(count, library); });
+}
+
+cudaError_t cudaLibraryEnumerateKernels(cudaKernel_t* kernels, unsigned count, cudaLibrary_t library) {
+  return entry([&] { return cu::LibraryEnumerateKernels(kernels, count, library); });
+}
+
+cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute, int value, int ordinal) {
+  return entry([&] {
+    CUdevice device = 0;
+    TRY(to_driver_device(ordinal, device));
+    TRY(cu::KernelSetAttribute(static_cast<CUfunction_attribute>(attribute), value, kernel, device));
+    forget_proven_shapes();
+    return cudaSuccess;
+  });
+}
+
+}  // extern "C"
+
+#endif

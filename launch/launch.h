@@ -1,0 +1,46 @@
+// The one path that every kernel launch takes.
+#pragma once
+
+#include <span>
+
+#include "scene/current.h"
+#include "scene/lookup.h"
+
+namespace cudart_lite {
+
+struct Launch {
+  const void* kernel = nullptr;
+  dim3 grid;
+  dim3 block;
+  unsigned shared_bytes = 0;
+  CUstream stream = nullptr;
+  void** arguments = nullptr;
+  void** extra = nullptr;  // packed arguments, as cuLaunchKernel takes them
+  std::span<CUlaunchAttribute> attributes{};
+  bool cooperative = false;
+};
+
+// A launch's kernel in the current scene.
+struct Target {
+  Instance* instance = nullptr;
+  Resolved* resolved = nullptr;  // null for a driver's handle
+  CUfunction function = nullptr;
+};
+
+inline cudaError_t find_target(const void* kernel, Target& target) {
+  TRY(current_instance(target.instance));
+  TRY(resolve_in(*target.instance, kernel, cudartLiteSymbolKernel, target.resolved));
+  if (target.resolved == nullptr) [[unlikely]]
+    return find_foreign_function(kernel, target.function);
+  target.function = target.resolved->function;
+  return cudaSuccess;
+}
+
+cudaError_t launch_kernel(const Launch& launch);
+
+// Hands a launch to an open frame or to the driver, unseen by callbacks, checked mode and the profiler.
+cudaError_t submit_launch(const Launch& launch, const Target& target);
+
+CUlaunchConfig driver_config(const Launch& launch);
+
+}  // namespace cudart_lite

@@ -1,0 +1,181 @@
+#include "launch/profiler.h"
+
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <list>
+
+#include "driver/global.h"
+#include "driver/loader.h"
+#include "driver/log.h"
+#include "launch/launch_errors.h"
+#include "launch/profile.h"
+#include "launch/watch.h"
+
+namespace cudart_lite {
+namespace {
+
+// An event that outlives its context safely.
+class TimingEvent {
+ public:
+  TimingEvent() = default;
+  TimingEvent(const TimingEvent&) = delete;
+  TimingEvent& operator=(const TimingEvent&) = delete;
+  ~TimingEvent() {
+    if (handle_ != nullptr && context_.is_alive()) log_if_failed(cu::EventDestroy(handle_), "destroying an event");
+  }
+
+  cudaError_t create(const ContextRef& context) {
+    context_ = context;
+    return cu::EventCreate(&handle_, CU_EVENT_DEFAULT);
+  }
+  CUevent handle() const { return handle_; }
+  const ContextRef& context() const { return context_; }
+
+ private:
+  ContextRef context_;
+  CUevent handle_ = nullptr;
+};
+
+struct Timing {
+  std::shared_ptr<TimingEvent> start = std::make_shared<TimingEvent>();
+  TimingEvent end;
+  std::chrono::steady_clock::time_point submitted = std::chrono::steady_clock::now();
+  Profile::Span span{};
+};
+
+// Elapsed times are floats, so a context's clock moves to a later event before they lose precision.
+struct ContextClock {
+  std::shared_ptr<TimingEvent> origin;
+  double origin_us = 0;
+};
+
+struct Profiler {
+  std::mutex mutex;
+  std::chrono::steady_clock::time_point started;
+  Profile profile;
+  std::list<Timing> pending;
+  std::map<ContextId, ContextClock> clocks;
+
+  void release() {
+    profile = {};
+    pending.clear();
+    clocks.clear();
+  }
+
+  cudaError_t read(Timing& timing);
+  void collect(bool wait);
+};
+
+cudaError_t Profiler::read(Timing& timing) {
+  float duration_ms = 0;
+  float offset_ms = 0;
+  TRY(cu::EventElapsedTime(&duration_ms, timing.start->handle(), timing.end.handle()));
+  ContextClock& clock = clocks[timing.end.context().id];
+  if (!clock.origin)
+    clock = {timing.start, std::chrono::duration<double, std::micro>(timing.submitted - started).count()};
+  TRY(cu::EventElapsedTime(&offset_ms, clock.origin->handle(), timing.start->handle()));
+  timing.span.start_us = clock.origin_us + 1000.0 * offset_ms;
+  timing.span.duration_us = 1000.0 * duration_ms;
+  if (offset_ms > 100) clock = {timing.start, timing.span.start_us};
+  profile.add(timing.span);
+  return cudaSuccess;
+}
+
+void Profiler::collect(bool wait) {
+  for (; !pending.empty(); pending.pop_front()) {
+    Timing& timing = pending.front();
+    if (!timing.end.context().is_alive()) continue;
+    cudaError_t error = wait ? cu::EventSynchronize(timing.end.handle()) : cu::EventQuery(timing.end.handle());
+    if (error == cudaErrorNotReady) return;
+    if (error == cudaSuccess) error = read(timing);
+    log_if_failed(error, "timing a launch");
+  }
+}
+
+std::atomic<bool> profiler_used{false};
+
+void write_trace_at_exit() {
+  if (is_forked_child()) return;
+  try {
+    const char* path = os::environment("CUDART_LITE_TRACE");
+    if (path != nullptr && write_profile(cudartLiteProfileTrace, path) != cudaSuccess) {
+      // Whoever set the variable has asked to hear of it.
+      fprintf(stderr, "cudart_lite: CUDART_LITE_TRACE: %s\n", sentence_for(cudaErrorOperatingSystem));
+    }
+  } catch (const std::exception&) {
+    log_if_failed(fail_from_exception(), "writing the trace");
+  }
+}
+
+}  // namespace
+
+void start_profiler() {
+  Profiler& profiler = global<Profiler>();
+  const std::lock_guard lock(profiler.mutex);
+  profiler.release();
+  profiler.started = std::chrono::steady_clock::now();
+  profiler_used = true;
+  watchers |= kWatchProfiler;
+}
+
+void stop_profiler() { watchers &= ~kWatchProfiler; }
+
+void start_trace_from_environment() {
+  [[maybe_unused]] static const bool tracing = [] {
+    if (os::environment("CUDART_LITE_TRACE") == nullptr) return false;
+    if ((watchers & kWatchProfiler) == 0) start_profiler();
+    return atexit(write_trace_at_exit) == 0;
+  }();
+}
+
+cudaError_t submit_timed(const Launch& launch, const Target& target) {
+  // Reading events in batches keeps the queries out of most launches.
+  constexpr size_t kBatch = 256;
+  const std::string name = kernel_name(target);
+  const Instance& instance = *target.instance;
+  std::list<Timing> one(1);
+  Timing& timing = one.front();
+  TRY(timing.start->create(instance.context));
+  TRY(timing.end.create(instance.context));
+  TRY(cu::EventRecord(timing.start->handle(), launch.stream));
+  TRY(submit_launch(launch, target));
+  TRY(cu::EventRecord(timing.end.handle(), launch.stream));
+
+  Profiler& profiler = global<Profiler>();
+  const std::lock_guard lock(profiler.mutex);
+  const SceneSettings& scene = instance.scene->settings();
+  timing.span.row = profiler.profile.row_of(scene.handle, scene.name, name);
+  // Each thread's own stream has the same handle.
+  const void* stream = launch.stream == CU_STREAM_PER_THREAD ? static_cast<const void*>(&thread_scene) : launch.stream;
+  timing.span.track = profiler.profile.track_of(instance.context.id, stream);
+  profiler.pending.splice(profiler.pending.end(), one);
+  if (profiler.pending.size() % kBatch == 0) profiler.collect(false);
+  return cudaSuccess;
+}
+
+void collect_timings() {
+  if (!profiler_used) return;
+  Profiler& profiler = global<Profiler>();
+  const std::lock_guard lock(profiler.mutex);
+  profiler.collect(true);
+}
+
+cudaError_t write_profile(cudartLiteProfileFormat format, const char* path) {
+  if (format != cudartLiteProfileTable && format != cudartLiteProfileTrace) {
+    return fail(cudaErrorInvalidValue, "%d is not a profile format", format);
+  }
+  collect_timings();
+  const std::unique_ptr<FILE, int (*)(FILE*)> opened(path != nullptr ? fopen(path, "we") : nullptr, fclose);
+  FILE* const file = path != nullptr ? opened.get() : stdout;
+  if (file != nullptr) {
+    Profiler& profiler = global<Profiler>();
+    const std::lock_guard lock(profiler.mutex);
+    format == cudartLiteProfileTable ? profiler.profile.write_table(file) : profiler.profile.write_trace(file);
+    if (fflush(file) == 0 && ferror(file) == 0) return cudaSuccess;
+  }
+  return fail(cudaErrorOperatingSystem, "cannot write %s: %s", path != nullptr ? path : "the output", strerror(errno));
+}
+
+}  // namespace cudart_lite

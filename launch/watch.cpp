@@ -1,0 +1,107 @@
+#include "launch/watch.h"
+
+#include "driver/global.h"
+#include "launch/launch_errors.h"
+#include "launch/profiler.h"
+#include "launch/recording.h"
+
+namespace cudart_lite {
+namespace {
+
+struct Callbacks {
+  cudartLiteLaunchCallback before = nullptr;
+  cudartLiteLaunchCallback after = nullptr;
+  void* user_data = nullptr;
+};
+
+struct CallbackSlot {
+  std::mutex mutex;
+  Callbacks callbacks;
+
+  void release() { callbacks = {}; }
+};
+
+constinit thread_local bool inside_callback = false;
+
+Callbacks callbacks_for_this_launch() {
+  if ((watchers & kWatchCallbacks) == 0 || inside_callback) return {};
+  CallbackSlot& slot = global<CallbackSlot>();
+  const std::lock_guard lock(slot.mutex);
+  return slot.callbacks;
+}
+
+void call_back(cudartLiteLaunchCallback callback, const cudartLiteLaunchInfo& info, void* user_data) {
+  struct Restore {
+    bool before = std::exchange(inside_callback, true);
+    ~Restore() { inside_callback = before; }
+  } restore;
+  if (callback != nullptr) callback(&info, user_data);
+}
+
+// A captured launch does not run now, so there is nothing to wait for or to time.
+bool is_captured(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return cu::StreamIsCapturing(stream, &status) == cudaSuccess && status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+cudaError_t wait_for(const Launch& launch, const Target& target) {
+  const cudaError_t error = cu::StreamSynchronize(launch.stream);
+  if (error == cudaSuccess) return error;
+  return fail_while(error, "%.400s failed in scene \"%s\"", kernel_name(target).c_str(),
+                    target.instance->scene->name());
+}
+
+cudaError_t submit_timed_and_checked(const Launch& launch, const Target& target) {
+  const bool timed = (watchers & kWatchProfiler) != 0;
+  const bool checked = target.instance->checked;
+  if ((!timed && !checked) || is_captured(launch.stream)) return submit_launch(launch, target);
+  TRY(timed ? submit_timed(launch, target) : submit_launch(launch, target));
+  if (!checked) return cudaSuccess;
+  TRY(wait_for(launch, target));
+  if (any_frame_is_open()) frame_hooks.load()->watch_for_bypass(launch.stream);
+  return cudaSuccess;
+}
+
+}  // namespace
+
+cudaError_t launch_watched(const Launch& launch, const Target& target) {
+  if ((watchers & kWatchFirstLaunch) != 0) {
+    start_trace_from_environment();
+    watchers &= ~kWatchFirstLaunch;
+  }
+  const Callbacks callbacks = callbacks_for_this_launch();
+  if (callbacks.before == nullptr && callbacks.after == nullptr) return submit_timed_and_checked(launch, target);
+
+  const std::string name = kernel_name(target);
+  const Scene& scene = *target.instance->scene;
+  const dim3& grid = launch.grid;
+  const dim3& block = launch.block;
+  cudartLiteLaunchInfo info{launch.kernel,
+                            name.c_str(),
+                            scene.settings().handle,
+                            scene.name(),
+                            {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, launch.shared_bytes},
+                            launch.stream,
+                            cudaSuccess};
+  call_back(callbacks.before, info, callbacks.user_data);
+  // The callback may have reloaded or reset the scene.
+  Target fresh;
+  info.result = find_target(launch.kernel, fresh);
+  if (info.result == cudaSuccess) info.result = submit_timed_and_checked(launch, fresh);
+  const std::string sentence = info.result != cudaSuccess ? sentence_for(info.result) : "";
+  call_back(callbacks.after, info, callbacks.user_data);
+  return info.result != cudaSuccess ? fail(info.result, "%s", sentence.c_str()) : cudaSuccess;
+}
+
+void set_launch_callbacks(cudartLiteLaunchCallback before, cudartLiteLaunchCallback after, void* user_data) {
+  CallbackSlot& slot = global<CallbackSlot>();
+  const std::lock_guard lock(slot.mutex);
+  slot.callbacks = {before, after, user_data};
+  if (before != nullptr || after != nullptr) {
+    watchers |= kWatchCallbacks;
+  } else {
+    watchers &= ~kWatchCallbacks;
+  }
+}
+
+}  // namespace cudart_lite

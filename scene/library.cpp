@@ -1,0 +1,140 @@
+#include "scene/library.h"
+
+#include "driver/log.h"
+
+namespace cudart_lite {
+namespace {
+
+// The driver tells the number of parameters only by refusing the one past the end.
+cudaError_t read_parameters(Resolved& kernel) {
+  if (!cu::FuncGetParamInfo.available()) return cudaSuccess;
+  Parameters& parameters = kernel.parameters.emplace();
+  for (size_t offset = 0, size = 0;;) {
+    const cudaError_t error = cu::FuncGetParamInfo(kernel.function, parameters.size(), &offset, &size);
+    if (error != cudaSuccess) return error == cudaErrorInvalidValue ? cudaSuccess : error;
+    parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+  }
+}
+
+}  // namespace
+
+cudaError_t look_up_in_module(CUmodule module, const char* name, Resolved& resolved) {
+  switch (resolved.kind) {
+    case cudartLiteSymbolKernel:
+      TRY(cu::ModuleGetFunction(&resolved.function, module, name));
+      return read_parameters(resolved);
+    case cudartLiteSymbolVariable:
+      return cu::ModuleGetGlobal(&resolved.address, &resolved.size, module, name);
+    case cudartLiteSymbolTexture:
+      return cu::ModuleGetTexRef(&resolved.reference.texture, module, name);
+    case cudartLiteSymbolSurface:
+      return cu::ModuleGetSurfRef(&resolved.reference.surface, module, name);
+  }
+  return fail(cudaErrorInvalidValue, "%d is not a kind of symbol", resolved.kind);
+}
+
+Library::~Library() { log_if_failed(unload(), "unloading an image"); }
+
+cudaError_t Library::load(const void* code) {
+  CUlibrary loaded = nullptr;
+  TRY(cu::LibraryLoadData(&loaded, code, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  handle_ = loaded;
+  return cudaSuccess;
+}
+
+cudaError_t Library::unload() {
+  if (handle_ == nullptr) return cudaSuccess;
+  const cudaError_t error = cu::LibraryUnload(handle_);
+  if (error != cudaSuccess && !is_beyond_cleanup(error)) return error;
+  handle_ = nullptr;
+  return cudaSuccess;
+}
+
+bool Library::is_loaded_in(ContextId context) {
+  const std::lock_guard lock(mutex_);
+  return modules_.contains(context);
+}
+
+cudaError_t Library::module_in(ContextId context, CUmodule& module) {
+  std::unique_lock lock(mutex_);
+  if (const auto found = modules_.find(context); found != modules_.end()) {
+    module = found->second.handle;
+    return cudaSuccess;
+  }
+  lock.unlock();
+  TRY(cu::LibraryGetModule(&module, handle_));
+  lock.lock();
+  modules_[context].handle = module;
+  return cudaSuccess;
+}
+
+cudaError_t Library::resolve(ContextId context, const Symbol& symbol, Resolved*& resolved) {
+  static std::atomic<uint64_t> last_serial{0};
+  resolved = find(context, symbol.key);
+  if (resolved != nullptr) return cudaSuccess;
+  CUmodule module = nullptr;
+  TRY(module_in(context, module));
+
+  auto fresh = std::make_unique<Resolved>();
+  fresh->kind = symbol.kind;
+  fresh->serial = ++last_serial;
+  fresh->library = this;
+  fresh->key = symbol.key;
+  fresh->name = symbol.name;
+  fresh->reference = {.has_host_struct = symbol.reference_type != 0,
+                      .type = symbol.reference_type,
+                      .normalized_read = symbol.normalized_read};
+  TRY(look_up_in_module(module, symbol.name, *fresh));
+
+  const std::lock_guard lock(mutex_);
+  resolved = modules_[context].symbols.try_emplace(symbol.key, std::move(fresh)).first->second.get();
+  return cudaSuccess;
+}
+
+Resolved* Library::find(ContextId context, const void* key) {
+  const std::lock_guard lock(mutex_);
+  const auto module = modules_.find(context);
+  if (module == modules_.end()) return nullptr;
+  const auto found = module->second.symbols.find(key);
+  return found != module->second.symbols.end() ? found->second.get() : nullptr;
+}
+
+const Resolved* Library::find(CUfunction function) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [context, module] : modules_) {
+    for (const auto& [key, resolved] : module.symbols) {
+      if (resolved->function == function) return resolved.get();
+    }
+  }
+  return nullptr;
+}
+
+void Library::forget_context(ContextId context) {
+  const std::lock_guard lock(mutex_);
+  modules_.erase(context);
+}
+
+std::shared_ptr<Binding> Library::binding_of(const Resolved& reference) {
+  const std::lock_guard lock(mutex_);
+  return reference.binding;
+}
+
+void Library::set_binding(Resolved& reference, std::shared_ptr<Binding> binding) {
+  const std::lock_guard lock(mutex_);
+  reference.binding.swap(binding);
+  has_bindings_ = true;
+}
+
+cudaError_t Library::refresh_bindings(ContextId context) {
+  boost::container::small_vector<std::pair<const Reference*, std::shared_ptr<Binding>>, 8> bound;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [key, resolved] : modules_[context].symbols) {
+      if (resolved->binding) bound.emplace_back(&resolved->reference, resolved->binding);
+    }
+  }
+  for (const auto& [reference, binding] : bound) TRY(binding->refresh(*reference));
+  return cudaSuccess;
+}
+
+}  // namespace cudart_lite

@@ -1,0 +1,95 @@
+// One image as one scene has loaded it, and the symbols found in it so far.
+#pragma once
+
+#include <atomic>
+#include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "driver/context.h"
+#include "registry/registry.h"
+#include "scene/bindings.h"
+
+namespace cudart_lite {
+
+class Library;
+
+struct Parameter {
+  uint32_t offset;
+  uint32_t size;
+  bool operator==(const Parameter&) const = default;
+};
+using Parameters = boost::container::small_vector<Parameter, 8>;
+
+// What the driver has accepted in launches of one kernel. Frames record only what this covers.
+struct ProvenShapes {
+  std::atomic<uint32_t> epoch{0};  // the rest counts only while this is the current one
+  std::atomic<uint32_t> block{0};
+  std::atomic<uint32_t> threads{0};
+  std::atomic<uint32_t> shared_bytes{0};
+};
+
+// A symbol in one scene and context. It lives as long as its library and its context.
+struct Resolved {
+  cudartLiteSymbolKind kind = cudartLiteSymbolKernel;
+  CUfunction function = nullptr;
+  uint64_t serial = 0;  // unlike a CUfunction, never reused
+  Library* library = nullptr;
+  std::optional<Parameters> parameters;  // unknown before the 12.4 driver
+  ProvenShapes proven;
+  CUdeviceptr address = 0;
+  size_t size = 0;
+  Reference reference;
+  std::shared_ptr<Binding> binding;  // guarded by the library
+  const void* key = nullptr;
+  std::string name;  // mangled
+};
+
+// Thread-safe. It calls the driver with no lock held.
+class Library {
+ public:
+  Library() = default;
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+  ~Library();
+
+  // Called once, before the library is shared. Loads nothing into a context.
+  cudaError_t load(const void* code);
+  // Waits for running kernels. After an error it may be tried again.
+  cudaError_t unload();
+  CUlibrary handle() const { return handle_; }
+
+  bool is_loaded_in(ContextId context);
+  // These two load it into `context`, which is current.
+  cudaError_t module_in(ContextId context, CUmodule& module);
+  // Fails with cudaErrorSymbolNotFound if the code lacks the symbol.
+  cudaError_t resolve(ContextId context, const Symbol& symbol, Resolved*& resolved);
+
+  Resolved* find(ContextId context, const void* key);
+  const Resolved* find(CUfunction function);
+  void forget_context(ContextId context);
+
+  bool has_bindings() const { return has_bindings_.load(std::memory_order_relaxed); }
+  std::shared_ptr<Binding> binding_of(const Resolved& reference);
+  void set_binding(Resolved& reference, std::shared_ptr<Binding> binding);
+  cudaError_t refresh_bindings(ContextId context);
+
+ private:
+  struct Module {
+    CUmodule handle = nullptr;
+    boost::container::flat_map<const void*, std::unique_ptr<Resolved>> symbols;
+  };
+
+  CUlibrary handle_ = nullptr;
+  std::atomic<bool> has_bindings_{false};
+  std::mutex mutex_;
+  boost::container::flat_map<ContextId, Module> modules_;
+};
+
+// Fills in the driver's object for the symbol of `resolved.kind` that has this name.
+cudaError_t look_up_in_module(CUmodule module, const char* name, Resolved& resolved);
+
+}  // namespace cudart_lite

@@ -1,0 +1,122 @@
+#include "scene/lookup.h"
+
+#include "driver/os.h"
+#include "scene/bindings.h"
+#include "scene/current.h"
+#include "scene/table.h"
+
+namespace cudart_lite {
+namespace {
+
+cudaError_t fail_unknown(cudaError_t error, const void* key, cudartLiteSymbolKind kind) {
+  if (is_symbol_handle(key)) {
+    return fail(error,
+                "the handle is not that of a %s in scene \"%s\"; it is another scene's, or its image was removed",
+                kind_name(kind), current_scene().name());
+  }
+  return fail(error, "%p is not the address of a registered %s%s", key, kind_name(kind),
+              registry_is_incomplete() ? "; some registrations were lost for lack of memory" : "");
+}
+
+// `unknown` is the error for a key that names no such symbol.
+cudaError_t resolve_known(const void* key, cudartLiteSymbolKind kind, cudaError_t unknown, Resolved*& resolved) {
+  Instance* instance = nullptr;
+  TRY(current_instance(instance));
+  const cudaError_t error = resolve_in(*instance, key, kind, resolved);
+  if (error == cudaErrorSymbolNotFound) return fail(unknown, "%s", std::string(sentence_for(error)).c_str());
+  TRY(error);
+  return resolved != nullptr ? cudaSuccess : fail_unknown(unknown, key, kind);
+}
+
+cudaError_t resolve_reference(const void* handle, cudartLiteSymbolKind kind, Resolved*& resolved) {
+  const cudaError_t unknown = kind == cudartLiteSymbolTexture ? cudaErrorInvalidTexture : cudaErrorInvalidSurface;
+  return resolve_known(handle, kind, unknown, resolved);
+}
+
+cudaError_t point_at_managed_variables(const ImagePin& image) {
+  TRY(ensure_context());
+  std::shared_ptr<Library> library;
+  TRY(default_scene().library_of({pin_image(image.id()), nullptr}, library));
+  for (const Symbol& symbol : image.symbols()) {
+    CUdeviceptr address = 0;
+    if (!symbol.managed) continue;
+    const cudaError_t error = cu::LibraryGetManaged(&address, nullptr, library->handle(), symbol.name);
+    // The device linker drops variables that no kernel uses.
+    if (error == cudaErrorSymbolNotFound) {
+      set_managed_placeholder(image, symbol);
+      continue;
+    }
+    TRY(error);
+    set_managed_address(symbol, to_pointer(address));
+  }
+  return cudaSuccess;
+}
+
+}  // namespace
+
+cudaError_t find_foreign_function(const void* kernel, CUfunction& function) {
+  if (kernel == nullptr) return fail(cudaErrorInvalidDeviceFunction, "the kernel is null");
+  if (is_symbol_handle(kernel)) return fail_unknown(cudaErrorInvalidResourceHandle, kernel, cudartLiteSymbolKernel);
+  void* const handle = const_cast<void*>(kernel);
+  const cudaError_t error = cu::KernelGetFunction(&function, static_cast<CUkernel>(handle));
+  if (error != cudaErrorInvalidResourceHandle) return error;
+  int threads = 0;
+  function = static_cast<CUfunction>(handle);
+  if (cu::FuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function) != error) return cudaSuccess;
+  return fail_unknown(error, kernel, cudartLiteSymbolKernel);
+}
+
+cudaError_t find_function(const void* kernel, CUfunction& function) {
+  Instance* instance = nullptr;
+  Resolved* resolved = nullptr;
+  TRY(current_instance(instance));
+  TRY(resolve_in(*instance, kernel, cudartLiteSymbolKernel, resolved));
+  if (resolved == nullptr) return find_foreign_function(kernel, function);
+  function = resolved->function;
+  return cudaSuccess;
+}
+
+cudaError_t find_registered_kernel(const void* kernel, Resolved*& resolved) {
+  return resolve_known(kernel, cudartLiteSymbolKernel, cudaErrorInvalidDeviceFunction, resolved);
+}
+
+const void* host_address_of(CUfunction function) {
+  return function != nullptr ? current_scene().key_of(function) : nullptr;
+}
+
+cudaError_t find_variable(const void* symbol, DeviceVariable& variable) {
+  Resolved* resolved = nullptr;
+  TRY(resolve_known(symbol, cudartLiteSymbolVariable, cudaErrorInvalidSymbol, resolved));
+  variable = {resolved->address, resolved->size};
+  return cudaSuccess;
+}
+
+cudaError_t load_managed_variables(void** image_handle) {
+  const ImagePin image = pin_image_of_handle(image_handle);
+  if (!image) return fail(cudaErrorInvalidSymbol, "a __managed__ variable was used while its code was not registered");
+  const cudaError_t error = point_at_managed_variables(image);
+  if (error == cudaSuccess) return error;
+  for (const Symbol& symbol : image.symbols()) {
+    if (symbol.managed) set_managed_placeholder(image, symbol);
+  }
+  return fail_while(error, "__managed__ variables cannot be loaded, and read as zero until they can");
+}
+
+cudaError_t find_reference(const void* handle, cudartLiteSymbolKind kind, Reference& reference,
+                           std::shared_ptr<Binding>& binding) {
+  Resolved* resolved = nullptr;
+  TRY(resolve_reference(handle, kind, resolved));
+  reference = resolved->reference;
+  binding = resolved->library->binding_of(*resolved);
+  return cudaSuccess;
+}
+
+cudaError_t bind_reference(const void* handle, cudartLiteSymbolKind kind, std::shared_ptr<Binding> binding) {
+  Resolved* resolved = nullptr;
+  TRY(resolve_reference(handle, kind, resolved));
+  if (binding) TRY(binding->apply(resolved->reference));
+  resolved->library->set_binding(*resolved, std::move(binding));
+  return cudaSuccess;
+}
+
+}  // namespace cudart_lite

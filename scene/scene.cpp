@@ -1,0 +1,239 @@
+#include "scene/scene.h"
+
+#include <algorithm>
+
+#include "driver/log.h"
+#include "driver/os.h"
+#include "scene/load_errors.h"
+
+namespace cudart_lite {
+namespace {
+
+bool find_own_symbol(const OwnImage& image, const void* key, Symbol& symbol) {
+  for (const OwnImage::NamedSymbol& named : image.symbols) {
+    if (named.symbol.key != key) continue;
+    symbol = named.symbol;
+    symbol.name = named.name.c_str();
+    return true;
+  }
+  return false;
+}
+
+// Each image registers its own exit handler, so the watch is renewed only for an image that is newer than the last.
+void watch_for_exit_after(ImageId id) {
+  static std::atomic<ImageId> covered{0};
+  if (id <= covered) return;
+  covered = id;
+  os::watch_for_exit();
+}
+
+template <class Map>
+typename Map::mapped_type take_out(Map& map, ImageId id) {
+  const auto found = map.find(id);
+  if (found == map.end()) return {};
+  typename Map::mapped_type value = std::move(found->second);
+  map.erase(found);
+  return value;
+}
+
+}  // namespace
+
+std::shared_ptr<const OwnImage> Scene::own_image(ImageId id) {
+  const std::lock_guard lock(mutex_);
+  const auto found = own_images_.find(id);
+  return found != own_images_.end() ? found->second : nullptr;
+}
+
+Source Scene::source(ImageId id) { return {pin_image(id), own_image(id)}; }
+
+Source Scene::source_after(ImageId id) {
+  Source next{pin_image_after(id), nullptr};
+  std::unique_lock lock(mutex_);
+  const auto own = own_images_.upper_bound(id);
+  if (own == own_images_.end() || (next.registered && next.registered.id() < own->first)) return next;
+  next.own = own->second;
+  lock.unlock();
+  if (next.registered && next.registered.id() != next.own->id) next.registered = ImagePin();
+  return next;
+}
+
+Source Scene::source_of(const void* key, Symbol& symbol) {
+  if (is_symbol_handle(key)) {
+    std::unique_lock lock(mutex_);
+    for (const auto& [id, image] : own_images_) {
+      if (!find_own_symbol(*image, key, symbol)) continue;
+      std::shared_ptr<const OwnImage> own = image;
+      lock.unlock();
+      return {pin_image(own->id), own};
+    }
+    return {};
+  }
+  Source found{pin_image_of_symbol(key, symbol), nullptr};
+  if (found) found.own = own_image(found.id());
+  if (found.own) find_own_symbol(*found.own, symbol.key, symbol);
+  return found;
+}
+
+cudaError_t Scene::instance_in(const ContextRef& context, Instance*& instance) {
+  if (!is_default() && context.handle != settings_.context.handle) {
+    return fail(cudaErrorIllegalState, "scene \"%s\" belongs to another context than the current one", name());
+  }
+  instance = nullptr;
+  visit_instance(context.id, [&](Instance& found) { instance = &found; });
+  if (instance != nullptr) return cudaSuccess;
+
+  drop_dead_instances();
+  auto fresh = std::make_unique<Instance>();
+  fresh->scene = this;
+  fresh->context = context;
+  fresh->checked = settings_.checked;
+  const std::lock_guard lock(mutex_);
+  const auto raced = std::ranges::find(instances_, context.id, [](const auto& each) { return each->context.id; });
+  instance = raced != instances_.end() ? raced->get() : instances_.emplace_back(std::move(fresh)).get();
+  return cudaSuccess;
+}
+
+// A thread may still point at one of these, but compares context ids before it follows the pointer.
+void Scene::drop_dead_instances() {
+  std::vector<ContextRef> contexts;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& instance : instances_) contexts.push_back(instance->context);
+  }
+  for (const ContextRef& context : contexts) {
+    if (context.is_alive()) continue;
+    const std::lock_guard lock(mutex_);
+    std::erase_if(instances_, [&](const auto& instance) { return instance->context.id == context.id; });
+    for (const auto& [id, library] : libraries_) library->forget_context(context.id);
+  }
+}
+
+cudaError_t Scene::resolve(Instance& instance, const void* key, cudartLiteSymbolKind kind, Demand demand,
+                           Resolved*& resolved) {
+  for (;;) {
+    resolved = nullptr;
+    const uint64_t generation = generation_;
+    Symbol symbol{};
+    const Source found = source_of(key, symbol);
+    if (!found || symbol.kind != kind) return cudaSuccess;
+    const cudaError_t error = load_symbol(instance.context.id, found, symbol, demand, resolved);
+    const std::lock_guard lock(mutex_);
+    if (generation != generation_) continue;
+    if (error == cudaSuccess) instance.cache.insert(key, resolved);
+    return error;
+  }
+}
+
+cudaError_t Scene::load_symbol(ContextId context, const Source& source, const Symbol& symbol, Demand demand,
+                               Resolved*& resolved) {
+  std::shared_ptr<Library> library = loaded_library(source.id());
+  if (library && (resolved = library->find(context, symbol.key)) != nullptr) return cudaSuccess;
+  const bool needs_module = !library || !library->is_loaded_in(context);
+  // The driver loads each kernel's code on its own, and the variables with the module.
+  if (demand == Demand::kLazy && (needs_module || symbol.kind == cudartLiteSymbolKernel))
+    TRY(apply_load_policy(symbol));
+
+  cudaError_t error = library ? cudaSuccess : library_of(source, library);
+  if (error == cudaSuccess) error = library->resolve(context, symbol, resolved);
+  if (error != cudaSuccess) return explain_symbol_error(error, source, symbol);
+  if (needs_module && log_enabled(cudartLiteLogInfo)) {
+    log(cudartLiteLogInfo, "scene \"%s\" loaded an image of %s for %s", name(), source.name().c_str(),
+        os::demangle(symbol.name).c_str());
+  }
+  return cudaSuccess;
+}
+
+cudaError_t Scene::apply_load_policy(const Symbol& symbol) {
+  const cudartLiteLoadPolicy policy = load_policy;
+  if (policy == cudartLiteLoadAllow) return cudaSuccess;
+  ++late_loads;
+  const std::string plain = os::demangle(symbol.name);
+  if (policy == cudartLiteLoadRefuse) {
+    return fail(cudaErrorNotPermitted, "scene \"%s\" refuses late loads, and %s was not prepared", name(),
+                plain.c_str());
+  }
+  log(cudartLiteLogWarning, "scene \"%s\" is loading %s late, which can stall the GPU", name(), plain.c_str());
+  return cudaSuccess;
+}
+
+cudaError_t Scene::library_of(const Source& source, std::shared_ptr<Library>& library) {
+  library = loaded_library(source.id());
+  if (library) return cudaSuccess;
+  const auto fresh = std::make_shared<Library>();
+  TRY(fresh->load(source.code()));
+  // From now on, this image's unregistration at exit must be told from a dlclose.
+  if (source.registered) watch_for_exit_after(source.id());
+
+  const std::lock_guard lock(mutex_);
+  const auto own = own_images_.find(source.id());
+  const bool is_current = source.own == (own != own_images_.end() ? own->second : nullptr);
+  library = is_current ? libraries_.try_emplace(source.id(), fresh).first->second : fresh;
+  return cudaSuccess;
+}
+
+std::shared_ptr<Library> Scene::loaded_library(ImageId id) {
+  const std::lock_guard lock(mutex_);
+  const auto found = libraries_.find(id);
+  return found != libraries_.end() ? found->second : nullptr;
+}
+
+size_t Scene::loaded_count() {
+  const std::lock_guard lock(mutex_);
+  return libraries_.size();
+}
+
+const void* Scene::key_of(CUfunction function) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, library] : libraries_) {
+    if (const Resolved* found = library->find(function)) return found->key;
+  }
+  return nullptr;
+}
+
+void Scene::invalidate() {
+  ++generation_;
+  for (const auto& instance : instances_) instance->cache.clear();
+}
+
+void Scene::replace_image(ImageId id, std::shared_ptr<const OwnImage> image, std::shared_ptr<Library> library,
+                          bool alone) {
+  std::vector<std::shared_ptr<Library>> unloading;
+  const std::lock_guard lock(mutex_);
+  retired_.reserve(retired_.size() + 1);
+  own_images_.reserve(own_images_.size() + 1);
+  libraries_.reserve(libraries_.size() + 1);
+  // Nothing below can fail.
+  invalidate();
+  if (std::shared_ptr<Library> old = take_out(libraries_, id); old && old != library)
+    retired_.push_back(std::move(old));
+  own_images_.erase(id);
+  if (image) own_images_.emplace(id, std::move(image));
+  if (library) libraries_.emplace(id, std::move(library));
+  if (alone) unloading.swap(retired_);
+}
+
+cudaError_t Scene::unload_all(bool alone) {
+  std::unique_lock lock(mutex_);
+  retired_.reserve(retired_.size() + libraries_.size());
+  invalidate();
+  for (auto& [id, library] : libraries_) retired_.push_back(std::move(library));
+  libraries_.clear();
+  while (alone && !retired_.empty()) {
+    const std::shared_ptr<Library> library = retired_.back();
+    lock.unlock();
+    TRY(library->unload());
+    lock.lock();
+    std::erase(retired_, library);
+  }
+  return cudaSuccess;
+}
+
+void Scene::drop_image(ImageId id) noexcept {
+  std::shared_ptr<Library> unloading;
+  const std::lock_guard lock(mutex_);
+  own_images_.erase(id);
+  unloading = take_out(libraries_, id);
+  if (unloading) invalidate();
+}
+
+}  // namespace cudart_lite

@@ -1,0 +1,119 @@
+// A scene: one private, lazily loaded instance of the program's device code.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <boost/container/flat_map.hpp>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "scene/library.h"
+#include "scene/source.h"
+#include "scene/symbol_cache.h"
+
+namespace cudart_lite {
+
+class Scene;
+struct Account;
+
+// The last few kernels launched, for the message about a fault. Threads that race may lose an entry.
+struct LaunchHistory {
+  static constexpr uint32_t kLength = 8;
+  struct Entry {
+    std::atomic<const void*> key{nullptr};
+    std::atomic<uint64_t> scene_switch{0};  // orders the entries of different scenes
+  };
+  std::atomic<uint32_t> count{0};
+  std::array<Entry, kLength> entries;
+};
+
+// A scene in one context. It lives as long as both.
+struct Instance {
+  Scene* scene = nullptr;
+  ContextRef context;
+  bool checked = false;
+  SymbolCache cache;
+  LaunchHistory history;
+};
+
+// What never changes about a scene. The default scene has no handle, context or account.
+struct SceneSettings {
+  cudartLiteScene_t handle = nullptr;
+  std::string name;
+  ContextRef context;
+  CUdevice device = 0;
+  int primary_of = -1;  // the device whose primary context that is; such a scene outlives a reset
+  bool checked = false;
+  std::shared_ptr<Account> account;
+};
+
+// Whether a load was asked for, or is the side effect of a launch or symbol call and so falls under the load policy.
+enum class Demand { kExplicit, kLazy };
+
+// Thread-safe. It calls neither the driver nor the host with its lock held.
+class Scene {
+ public:
+  explicit Scene(SceneSettings settings) : settings_(std::move(settings)) {}
+
+  const SceneSettings& settings() const { return settings_; }
+  const char* name() const { return settings_.name.c_str(); }
+  bool is_default() const { return settings_.handle == nullptr; }
+
+  // Each gives an empty source if there is no such image.
+  Source source(ImageId id);
+  Source source_after(ImageId id);
+  Source source_of(const void* key, Symbol& symbol);
+
+  // Fails if the scene belongs to another context.
+  cudaError_t instance_in(const ContextRef& context, Instance*& instance);
+  // Loads into the instance's context, which is current. `resolved` is null if no symbol of this kind has the key.
+  cudaError_t resolve(Instance& instance, const void* key, cudartLiteSymbolKind kind, Demand demand,
+                      Resolved*& resolved);
+  // The image's library, created if need be.
+  cudaError_t library_of(const Source& source, std::shared_ptr<Library>& library);
+  std::shared_ptr<Library> loaded_library(ImageId id);
+  size_t loaded_count();
+  const void* key_of(CUfunction function);
+
+  // Puts `image` and `library`, which may be null, in the place of what the scene has under `id`. Threads that are
+  // launching could be using the old library, so it is unloaded only if `alone`, and is otherwise kept until later.
+  void replace_image(ImageId id, std::shared_ptr<const OwnImage> image, std::shared_ptr<Library> library, bool alone);
+  // Unloads every library, under the same rule. After an error it may be tried again.
+  cudaError_t unload_all(bool alone);
+  // For an image that has been unregistered.
+  void drop_image(ImageId id) noexcept;
+
+  // Calls `visit(instance)` under the scene's lock, if the scene has one in this context.
+  template <class Visit>
+  void visit_instance(ContextId context, Visit visit) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& instance : instances_) {
+      if (instance->context.id == context) visit(*instance);
+    }
+  }
+
+  std::atomic<cudartLiteLoadPolicy> load_policy{cudartLiteLoadAllow};
+  std::atomic<size_t> late_loads{0};
+  std::atomic<int> entries{0};  // unmatched pushes on all threads
+  std::mutex edit_mutex;        // held across each change to the scene's own images
+
+ private:
+  cudaError_t load_symbol(ContextId context, const Source& source, const Symbol& symbol, Demand demand,
+                          Resolved*& resolved);
+  cudaError_t apply_load_policy(const Symbol& symbol);
+  std::shared_ptr<const OwnImage> own_image(ImageId id);
+  void drop_dead_instances();
+  void invalidate();
+
+  const SceneSettings settings_;
+  std::mutex mutex_;
+  std::atomic<uint64_t> generation_{0};  // changes whenever a library goes
+  std::vector<std::unique_ptr<Instance>> instances_;
+  boost::container::flat_map<ImageId, std::shared_ptr<const OwnImage>> own_images_;
+  boost::container::flat_map<ImageId, std::shared_ptr<Library>> libraries_;
+  std::vector<std::shared_ptr<Library>> retired_;
+};
+
+}  // namespace cudart_lite

@@ -1,0 +1,54 @@
+// The table that a warm launch reads: host address to resolved symbol.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+namespace cudart_lite {
+
+struct Resolved;
+
+// find() takes no lock and may run beside a writer; writers exclude each other. A miss is always allowed.
+class SymbolCache {
+ public:
+  Resolved* find(const void* key) const {
+    const uint32_t clears = clears_.load(std::memory_order_acquire);
+    const Table* table = readable_.load(std::memory_order_acquire);
+    if (table == nullptr) return nullptr;
+    for (size_t index = hash(key);; ++index) {
+      const Slot& slot = table->slots[index & table->mask];
+      const void* found = slot.key.load(std::memory_order_acquire);
+      if (found == nullptr) return nullptr;
+      if (found != key) continue;
+      Resolved* value = slot.value.load(std::memory_order_acquire);
+      // After a clear, the slot may have gone to another key between the two loads.
+      return clears_.load(std::memory_order_relaxed) == clears ? value : nullptr;
+    }
+  }
+
+  void insert(const void* key, Resolved* value);
+  void clear();
+
+ private:
+  struct Slot {
+    std::atomic<const void*> key{nullptr};
+    std::atomic<Resolved*> value{nullptr};
+  };
+  struct Table {
+    size_t mask = 0;
+    std::unique_ptr<Slot[]> slots;
+    std::unique_ptr<Table> outgrown;  // a reader may still be in it; together these are smaller than this one
+  };
+
+  static size_t hash(const void* key) { return (reinterpret_cast<uintptr_t>(key) * 0x9E3779B97F4A7C15U) >> 32; }
+  static void place(Table& table, const void* key, Resolved* value);
+  void grow();
+
+  std::atomic<const Table*> readable_{nullptr};
+  std::atomic<uint32_t> clears_{0};
+  size_t count_ = 0;
+  std::unique_ptr<Table> table_;
+};
+
+}  // namespace cudart_lite
