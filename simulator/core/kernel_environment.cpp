@@ -21,6 +21,19 @@ std::string KernelEnvironment::describe_address(uint64_t address) {
   return sim::describe_address(address) + (barred ? ", to which peer access is not enabled" : "");
 }
 
+const ptx::Texture* KernelEnvironment::find_texture(uint64_t handle) {
+  const BoundTexture* bound = nullptr;
+  if (handle - kFirstReferenceHandle < references_.size()) {
+    bound = &references_[handle - kFirstReferenceHandle];
+  } else {
+    auto& object = objects_[handle];
+    if (!object) object = find_object_for_kernel(handle);
+    if (!object || object->context.get() != &context_) return nullptr;
+    bound = &object->bound;
+  }
+  return !bound->arrays.empty() && bound->arrays.front()->destroyed ? nullptr : &bound->texture;
+}
+
 uint64_t KernelEnvironment::device_malloc(size_t size) {
   context_.heap_used = true;
   size = std::max<size_t>(size, 1);

@@ -114,7 +114,8 @@ void check_launch_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue
 }
 
 struct KernelOperation::Running {
-  Running(ptx::Launch launch, Context& context) : environment(context), execution(std::move(launch), environment) {}
+  Running(ptx::Launch launch, Context& context, const std::vector<BoundTexture>& references)
+      : environment(context, references), execution(std::move(launch), environment) {}
 
   KernelEnvironment environment;
   ptx::Execution execution;
@@ -125,6 +126,7 @@ KernelOperation::KernelOperation(Function& kernel, const LaunchShape& launch_sha
   check_shape(kernel, shape);
   arguments = copy_arguments(kernel.code(), parameters, extra);
   if (!kernel.code().refusal.empty()) refuse(CUDA_ERROR_NOT_SUPPORTED, kernel.code().refusal);
+  references = capture_references(*kernel.module);
   kernel.loaded = true;
 }
 
@@ -138,7 +140,7 @@ bool KernelOperation::run(Context& /*context*/) {
     running =
         std::make_shared<Running>(ptx::Launch{function->instance.get(), &function->code(), shape.grid, shape.block,
                                               shape.shared_bytes, arguments, shape.cooperative, kMultiprocessors},
-                                  *function->context);
+                                  *function->context, references);
   }
   const ptx::Progress progress = running->execution.resume();
   if (progress == ptx::Progress::kFaulted) {

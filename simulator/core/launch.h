@@ -9,6 +9,7 @@
 
 #include "simulator/core/module.h"
 #include "simulator/core/operation.h"
+#include "simulator/core/texture.h"
 
 namespace cudart_lite::sim {
 
@@ -33,6 +34,7 @@ class KernelOperation : public Operation {
   LaunchShape shape;
   std::vector<std::byte> arguments;           // laid out as function->code().parameters says
   std::vector<CUlaunchAttribute> attributes;  // from cuLaunchKernelEx
+  std::vector<BoundTexture> references;       // as they were bound when this was made
 
  private:
   struct Running;

@@ -1,8 +1,10 @@
 #include "simulator/core/module.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "simulator/core/memory.h"
+#include "simulator/core/texture.h"
 
 namespace cudart_lite::sim {
 namespace {
@@ -155,7 +157,9 @@ Module& create_module(Context& context, std::shared_ptr<const ptx::Module> code,
     module.functions.resize(code->kernels().size());
     module.instance = std::make_shared<ptx::Instance>();
     module.instance->module = std::move(code);
-    module.instance->reference_handles.resize(module.code().references().size());
+    auto& handles = module.instance->reference_handles;
+    handles.resize(module.code().references().size());
+    std::iota(handles.begin(), handles.end(), kFirstReferenceHandle);
     for (const size_t index : place_variables(module)) module.instance->initialize_variable(index);
   } catch (...) {
     destroy(module);

@@ -9,6 +9,8 @@
 
 namespace cudart_lite::ptx {
 
+struct Texture;
+
 // Memory that a kernel may touch. Device addresses are host addresses.
 struct MemoryRange {
   uint64_t begin = 0;
@@ -27,6 +29,9 @@ class Environment {
   // Places a bad address for the fault's sentence: "4 bytes past the end of the 1024-byte allocation at 0x7f00",
   // "inside the freed 64-byte allocation at 0x7f00", "far from any allocation".
   virtual std::string describe_address(uint64_t address) = 0;
+
+  // What a texture or surface handle stands for, valid until resume() returns. Null if it or its array is gone.
+  virtual const Texture* find_texture(uint64_t /*handle*/) { return nullptr; }
 
   // The device heap. device_malloc returns 16-byte aligned memory, or 0; device_free, whether it was such memory.
   virtual uint64_t device_malloc(size_t size) = 0;
