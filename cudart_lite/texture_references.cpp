@@ -3,19 +3,12 @@
 
 #include "cudart_lite/entry.h"
 #include "scene/bindings.h"
+#include "scene/current.h"
 #include "textures/references.h"
 
 using namespace cudart_lite;
 
 namespace {
-
-// Scenes share the host struct, so only the default scene may go on reading it after the bind.
-cudaError_t bind_host_struct(const textureReference* reference, const cudaResourceDesc& resource,
-                             const cudaChannelFormatDesc* format, size_t* offset = nullptr) {
-  cudartLiteScene_t scene = nullptr;
-  TRY(cudartLiteSceneGetCurrent(&scene));
-  return bind_texture(reference, resource, format, offset, scene == nullptr);
-}
 
 // As in libcudart, an unknown symbol does not become the last error.
 template <class HostStruct>
@@ -40,14 +33,9 @@ cudaError_t get_host_struct(const HostStruct** result, const void* symbol, cudar
 // Calls bind(handle) inside the scene.
 template <class Bind>
 cudaError_t bind_by_name(cudartLiteScene_t scene, cudartLiteSymbolKind kind, const char* name, Bind bind) {
-  struct Inside {
-    ~Inside() { cudartLiteScenePop(); }
-  };
   const void* handle = nullptr;
   TRY(cudartLiteSceneFindSymbol(scene, kind, name, &handle));
-  TRY(cudartLiteScenePush(scene));
-  const Inside inside;
-  return bind(handle);
+  return inside_scene(scene, [&](Instance&) { return bind(handle); });
 }
 
 }  // namespace
@@ -59,7 +47,7 @@ cudaError_t cudaBindTexture(size_t* offset, const textureReference* texref, cons
   cudaResourceDesc resource = {};
   resource.resType = cudaResourceTypeLinear;
   resource.res.linear = {const_cast<void*>(devPtr), {}, size};
-  return entry([&] { return bind_host_struct(texref, resource, desc, offset); });
+  return entry([&] { return bind_texture(texref, resource, desc, offset); });
 }
 
 cudaError_t cudaBindTexture2D(size_t* offset, const textureReference* texref, const void* devPtr,
@@ -67,7 +55,7 @@ cudaError_t cudaBindTexture2D(size_t* offset, const textureReference* texref, co
   cudaResourceDesc resource = {};
   resource.resType = cudaResourceTypePitch2D;
   resource.res.pitch2D = {const_cast<void*>(devPtr), {}, width, height, pitch};
-  return entry([&] { return bind_host_struct(texref, resource, desc, offset); });
+  return entry([&] { return bind_texture(texref, resource, desc, offset); });
 }
 
 cudaError_t cudaBindTextureToArray(const textureReference* texref, cudaArray_const_t array,
@@ -75,7 +63,7 @@ cudaError_t cudaBindTextureToArray(const textureReference* texref, cudaArray_con
   cudaResourceDesc resource = {};
   resource.resType = cudaResourceTypeArray;
   resource.res.array.array = const_cast<cudaArray_t>(array);
-  return entry([&] { return bind_host_struct(texref, resource, desc); });
+  return entry([&] { return bind_texture(texref, resource, desc, nullptr); });
 }
 
 cudaError_t cudaBindTextureToMipmappedArray(const textureReference* texref, cudaMipmappedArray_const_t mipmappedArray,
@@ -83,7 +71,7 @@ cudaError_t cudaBindTextureToMipmappedArray(const textureReference* texref, cuda
   cudaResourceDesc resource = {};
   resource.resType = cudaResourceTypeMipmappedArray;
   resource.res.mipmap.mipmap = const_cast<cudaMipmappedArray_t>(mipmappedArray);
-  return entry([&] { return bind_host_struct(texref, resource, desc); });
+  return entry([&] { return bind_texture(texref, resource, desc, nullptr); });
 }
 
 cudaError_t cudaUnbindTexture(const textureReference* texref) {

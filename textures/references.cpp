@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "scene/bindings.h"
+#include "scene/current.h"
 #include "textures/array.h"
 #include "textures/bound_array.h"
 
@@ -181,7 +182,7 @@ cudaError_t find_texture(const void* handle, Reference& reference) {
 }  // namespace
 
 cudaError_t bind_texture(const textureReference* handle, cudaResourceDesc resource, const cudaChannelFormatDesc* format,
-                         size_t* offset, bool follow_host) {
+                         size_t* offset) {
   Reference reference;
   TRY(find_texture(handle, reference));
   if (!reference.has_host_struct) {
@@ -202,9 +203,10 @@ cudaError_t bind_texture(const textureReference* handle, cudaResourceDesc resour
   size_t moved = 0;
   TRY(fit_to_memory(bound, offset != nullptr, moved));
   if (offset != nullptr) *offset = moved;
+  // Scenes share the host struct, so one that went on reading it would see the others' settings.
+  const textureReference* followed = entered_scene() == nullptr ? handle : nullptr;
   return bind_reference(handle, cudartLiteSymbolTexture,
-                        std::make_shared<TextureBinding>(bound, moved, read_host_struct(*handle, reference),
-                                                         follow_host ? handle : nullptr));
+                        std::make_shared<TextureBinding>(bound, moved, read_host_struct(*handle, reference), followed));
 }
 
 cudaError_t bind_texture(const void* handle, const cudaResourceDesc* resource, const Sampling& sampling) {

@@ -7,9 +7,9 @@
 namespace cudart_lite {
 
 // Binds as the cudaBindTexture* calls do, with the host struct's settings. `format` is the one that the caller names.
-// Memory need not be aligned if `offset` is given. With `follow_host`, launches pick up later changes to the struct.
+// Memory need not be aligned if `offset` is given. In the default scene, launches pick up later changes to the struct.
 cudaError_t bind_texture(const textureReference* handle, cudaResourceDesc resource, const cudaChannelFormatDesc* format,
-                         size_t* offset, bool follow_host);
+                         size_t* offset);
 // Binds with settings of the caller's own. The host struct, if there is one, is not read.
 cudaError_t bind_texture(const void* handle, const cudaResourceDesc* resource, const Sampling& sampling);
 cudaError_t unbind_texture(const void* handle);
