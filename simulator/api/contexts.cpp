@@ -1,5 +1,4 @@
 // Primary and created contexts, the thread's stack of them, and their settings.
-#include <algorithm>
 #include <bit>
 
 #include "simulator/core/capture.h"
@@ -135,46 +134,6 @@ void ctx_synchronize_one(CUcontext handle) {
 
 void ctx_synchronize() { ctx_synchronize_one(nullptr); }
 
-size_t& limit_of(Context& context, CUlimit limit) {
-  require(limit >= 0 && limit < CU_LIMIT_MAX);
-  require(limit < context.limits.size() && limit != CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH, CUDA_ERROR_UNSUPPORTED_LIMIT);
-  return context.limits[limit];
-}
-
-void ctx_get_limit(size_t* value, CUlimit limit) { required(value) = limit_of(current_context(), limit); }
-
-// The value that a limit takes when it is set to `wanted`.
-size_t granted_limit(const Context& context, CUlimit limit, size_t wanted) {
-  constexpr size_t kMaxStackBytes = size_t{511} << 10;
-  constexpr size_t kMaxFetchBytes = 128;
-  switch (limit) {
-    case CU_LIMIT_STACK_SIZE:
-      require(wanted <= kMaxStackBytes);
-      return (wanted + 15) / 16 * 16;
-    case CU_LIMIT_PRINTF_FIFO_SIZE:
-      require(!context.printf_used);
-      return wanted;
-    case CU_LIMIT_MALLOC_HEAP_SIZE:
-      require(!context.heap_used);
-      return wanted;
-    case CU_LIMIT_MAX_L2_FETCH_GRANULARITY:
-      require(wanted <= kMaxFetchBytes);
-      return wanted;
-    case CU_LIMIT_PERSISTING_L2_CACHE_SIZE:
-      require(wanted <= static_cast<size_t>(device_attribute(CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE)));
-      return wanted;
-    default:
-      return wanted;
-  }
-}
-
-void ctx_set_limit(CUlimit limit, size_t value) {
-  Context& context = current_context();
-  size_t& setting = limit_of(context, limit);
-  synchronize(context);
-  setting = granted_limit(context, limit, value);
-}
-
 void ctx_get_cache_config(CUfunc_cache* config) { required(config) = current_context().cache_config; }
 
 void ctx_set_cache_config(CUfunc_cache config) {
@@ -224,8 +183,6 @@ EXPORT(cuCtxSetFlags, 12010, "", ctx_set_flags);
 EXPORT(cuCtxGetId, 12000, "", ctx_get_id);
 EXPORT(cuCtxGetApiVersion, 3020, "", ctx_get_api_version);
 EXPORT(cuCtxSynchronize, 2000, "", ctx_synchronize);
-EXPORT(cuCtxGetLimit, 3010, "", ctx_get_limit);
-EXPORT(cuCtxSetLimit, 3010, "", ctx_set_limit);
 EXPORT(cuCtxGetCacheConfig, 3020, "", ctx_get_cache_config);
 EXPORT(cuCtxSetCacheConfig, 3020, "", ctx_set_cache_config);
 EXPORT(cuCtxGetSharedMemConfig, 4020, "", ctx_get_shared_mem_config);

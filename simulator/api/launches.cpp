@@ -4,7 +4,7 @@
 #include "simulator/core/capture.h"
 #include "simulator/core/entry.h"
 #include "simulator/core/launch.h"
-#include "simulator/core/stream.h"
+#include "simulator/core/scheduler.h"
 
 namespace cudart_lite::sim {
 namespace {
@@ -30,6 +30,39 @@ void launch_cooperative_kernel(CUfunction function, unsigned grid_x, unsigned gr
   Stream& stream = get_stream(handle);
   const LaunchShape shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, true};
   submit(stream, make_launch(function, shape, stream, parameters, nullptr));
+}
+
+// Makes each stream wait for all that has been submitted to any of them.
+void join_streams(const std::vector<Stream*>& streams) {
+  std::vector<Point> ends;
+  ends.reserve(streams.size());
+  for (Stream* stream : streams) ends.push_back(stream->end());
+  for (Stream* stream : streams) enqueue(*stream, nullptr, ends);
+}
+
+// Each device's grid runs by itself: a barrier across the grids is not simulated.
+void launch_cooperative_kernel_multi_device(CUDA_LAUNCH_PARAMS* given, unsigned count, unsigned flags) {
+  constexpr unsigned kNoWaitBefore = CUDA_COOPERATIVE_LAUNCH_MULTI_DEVICE_NO_PRE_LAUNCH_SYNC;
+  constexpr unsigned kNoWaitAfter = CUDA_COOPERATIVE_LAUNCH_MULTI_DEVICE_NO_POST_LAUNCH_SYNC;
+  require(given != nullptr && count > 0 && flags <= (kNoWaitBefore | kNoWaitAfter));
+  std::vector<Stream*> streams;
+  std::vector<std::shared_ptr<KernelOperation>> launches;
+  for (const CUDA_LAUNCH_PARAMS& each : std::span(given, count)) {
+    auto& stream = get<Stream>(each.hStream);
+    forbid_capture(stream);
+    const Device& device = usable(*stream.context).device;
+    for (const Stream* other : streams) require(&other->context->device != &device, CUDA_ERROR_INVALID_DEVICE);
+    const LaunchShape shape = {{each.gridDimX, each.gridDimY, each.gridDimZ},
+                               {each.blockDimX, each.blockDimY, each.blockDimZ},
+                               each.sharedMemBytes,
+                               true};
+    require(launches.empty() || launches.front()->shape == shape);
+    streams.push_back(&stream);
+    launches.push_back(make_launch(each.function, shape, stream, each.kernelParams, nullptr));
+  }
+  if ((flags & kNoWaitBefore) == 0) join_streams(streams);
+  for (unsigned i = 0; i < count; ++i) submit(*streams[i], launches[i]);
+  if ((flags & kNoWaitAfter) == 0) join_streams(streams);
 }
 
 // The event that the attribute asks to have recorded, if any. Recording it after the kernel is late, which is allowed.
@@ -66,6 +99,7 @@ void launch_kernel_ex(const CUlaunchConfig* given, CUfunction function, void** p
 
 EXPORT_PTSZ(cuLaunchKernel, 4000, "", launch_kernel);
 EXPORT_PTSZ(cuLaunchCooperativeKernel, 9000, "", launch_cooperative_kernel);
+EXPORT(cuLaunchCooperativeKernelMultiDevice, 9000, "", launch_cooperative_kernel_multi_device);
 EXPORT_PTSZ(cuLaunchKernelEx, 11060, "", launch_kernel_ex);
 
 }  // namespace cudart_lite::sim

@@ -31,7 +31,7 @@ void mem_alloc_pitch(CUdeviceptr* address, size_t* pitch, size_t width, size_t h
   current_context();
   require(pitch != nullptr && (element_size == 4 || element_size == 8 || element_size == 16));
   require(width <= kDeviceMemoryBytes, CUDA_ERROR_OUT_OF_MEMORY);
-  const size_t row = (width + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
+  const size_t row = round_up(width, kPitchAlignment);
   size_t size = 0;
   require(!__builtin_mul_overflow(row, height, &size), CUDA_ERROR_OUT_OF_MEMORY);
   mem_alloc(address, size);

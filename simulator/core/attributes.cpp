@@ -105,8 +105,7 @@ int blocks_per_multiprocessor(const Function& function, int block_size, size_t d
   const int threads = (block_size + warp - 1) / warp * warp;
   const size_t shared = function.code().static_shared_bytes + dynamic_shared_bytes +
                         device_attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK);
-  const auto allocated =
-      static_cast<int>((shared + kSharedAllocationUnit - 1) / kSharedAllocationUnit * kSharedAllocationUnit);
+  const auto allocated = static_cast<int>(round_up(shared, kSharedAllocationUnit));
   return std::min({device_attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
                    device_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / threads,
                    device_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / allocated});

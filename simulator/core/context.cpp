@@ -10,7 +10,7 @@ namespace {
 constinit uint64_t last_context_id = 0;
 
 // In the order of CUlimit.
-constexpr decltype(Context::limits) kDefaultLimits = {1024, 8650752, 8388608, 2, 2048, 64, 0};
+constexpr decltype(Context::limits) kDefaultLimits = {1024, 8650752, 8388608, 2, 2048, 64, 11796480};
 
 }  // namespace
 

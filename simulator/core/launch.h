@@ -14,6 +14,8 @@
 namespace cudart_lite::sim {
 
 struct LaunchShape {
+  bool operator==(const LaunchShape&) const = default;
+
   ptx::Dim3 grid = {1, 1, 1};
   ptx::Dim3 block = {1, 1, 1};
   unsigned shared_bytes = 0;

@@ -13,6 +13,8 @@ struct Context;
 inline constexpr int kMultiprocessors = 4;
 inline constexpr size_t kDeviceMemoryBytes = size_t{16} << 30;
 
+constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
 // Read from the environment once.
 struct Settings {
   int devices = 1;

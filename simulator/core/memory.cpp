@@ -30,8 +30,6 @@ auto& quarantine = *new std::array<FreedMemory, 64>;
 constinit size_t frees = 0;
 constinit uint64_t last_allocation_id = 0;
 
-size_t round_up_to(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
-
 bool has_own_pages(MemoryOrigin origin) {
   return origin == MemoryOrigin::kAllocated || origin == MemoryOrigin::kStreamOrdered;
 }
@@ -41,7 +39,7 @@ bool uses_device_memory(const Allocation& allocation) {
 }
 
 std::shared_ptr<void> map_pages(size_t size) {
-  const size_t length = round_up_to(size, kPageBytes) + kPageBytes;
+  const size_t length = round_up(size, kPageBytes) + kPageBytes;
   void* pages = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   require(pages != MAP_FAILED, CUDA_ERROR_OUT_OF_MEMORY);
   return {pages, [length](void* start) { munmap(start, length); }};
@@ -49,7 +47,7 @@ std::shared_ptr<void> map_pages(size_t size) {
 
 std::shared_ptr<void> allocate_small(size_t size) {
   const size_t alignment = size < kPageBytes ? kSmallAlignment : kPageBytes;
-  void* block = aligned_alloc(alignment, round_up_to(size + kSmallAlignment, alignment));
+  void* block = aligned_alloc(alignment, round_up(size + kSmallAlignment, alignment));
   require(block != nullptr, CUDA_ERROR_OUT_OF_MEMORY);
   return {block, free};
 }
