@@ -84,9 +84,13 @@ const void* host_address_of(CUfunction function) {
   return function != nullptr ? current_scene().key_of(function) : nullptr;
 }
 
+cudaError_t find_registered_variable(const void* symbol, Resolved*& resolved) {
+  return resolve_known(symbol, cudartLiteSymbolVariable, cudaErrorInvalidSymbol, resolved);
+}
+
 cudaError_t find_variable(const void* symbol, DeviceVariable& variable) {
   Resolved* resolved = nullptr;
-  TRY(resolve_known(symbol, cudartLiteSymbolVariable, cudaErrorInvalidSymbol, resolved));
+  TRY(find_registered_variable(symbol, resolved));
   variable = {resolved->address, resolved->size};
   return cudaSuccess;
 }

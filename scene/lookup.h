@@ -24,6 +24,7 @@ struct DeviceVariable {
 };
 // Fails with cudaErrorInvalidSymbol.
 cudaError_t find_variable(const void* symbol, DeviceVariable& variable);
+cudaError_t find_registered_variable(const void* symbol, Resolved*& resolved);
 
 // Points host code at the default scene's managed variables of a registered image. Compiled code follows those pointers
 // even after a failure, so they then lead to zeroed host memory.

@@ -71,6 +71,9 @@ class Scene {
   // Loads into the instance's context, which is current. `resolved` is null if no symbol of this kind has the key.
   cudaError_t resolve(Instance& instance, const void* key, cudartLiteSymbolKind kind, Demand demand,
                       Resolved*& resolved);
+  // The same for a symbol that is already found, and without entering it in an instance's cache.
+  cudaError_t load_symbol(ContextId context, const Source& source, const Symbol& symbol, Demand demand,
+                          Resolved*& resolved);
   // The image's library, created if need be.
   cudaError_t library_of(const Source& source, std::shared_ptr<Library>& library);
   std::shared_ptr<Library> loaded_library(ImageId id);
@@ -100,8 +103,6 @@ class Scene {
   std::mutex edit_mutex;        // held across each change to the scene's own images
 
  private:
-  cudaError_t load_symbol(ContextId context, const Source& source, const Symbol& symbol, Demand demand,
-                          Resolved*& resolved);
   cudaError_t apply_load_policy(const Symbol& symbol);
   std::shared_ptr<const OwnImage> own_image(ImageId id);
   void drop_dead_instances();

@@ -164,6 +164,9 @@ cudaError_t cudartLiteGetLaunchShape(const void* kernel, cudartLiteShapeRule rul
 cudaError_t cudartLiteLaunchKernel(const void* kernel, const cudartLiteLaunchShape* shape, void** arguments,
                                    const size_t* argumentSizes, size_t argumentCount, cudaStream_t stream);
 
+/* Fails, naming the variable, unless it has exactly `bytes` bytes. */
+cudaError_t cudartLiteCheckVariable(const void* variable, size_t bytes);
+
 /* ---- Watching launches ---- */
 
 typedef struct cudartLiteLaunchInfo {

@@ -1,0 +1,167 @@
+// Creating, entering and preparing scenes, and their images and symbols.
+#include "cudart_lite/entry.h"
+#include "cudart_lite/growing_struct.h"
+#include "launch/profiler.h"
+#include "launch/recording.h"
+#include "scene/accounts.h"
+#include "scene/catalog.h"
+#include "scene/current.h"
+#include "scene/images.h"
+#include "scene/prepare.h"
+#include "scene/reload.h"
+#include "scene/table.h"
+
+using namespace cudart_lite;
+
+namespace {
+
+// An entry point that only reads or sets a scene's own state, and so needs no context.
+template <class Body>
+cudaError_t scene_entry(cudartLiteScene_t handle, Body&& body, const char* function = __builtin_FUNCTION()) {
+  return entry_without_context(
+      [&] {
+        std::shared_ptr<Scene> scene;
+        TRY(find_scene(handle, scene));
+        return body(*scene);
+      },
+      function);
+}
+
+// An entry point that works inside the scene and its context.
+template <class Body>
+cudaError_t instance_entry(cudartLiteScene_t handle, Body&& body, const char* function = __builtin_FUNCTION()) {
+  return entry_without_context([&] { return inside_scene(handle, body); }, function);
+}
+
+ByteSpan bytes_at(const void* data, size_t size) { return {static_cast<const std::byte*>(data), size}; }
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudartLiteSceneCreate(cudartLiteScene_t* scene, const cudartLiteSceneOptions* options) {
+  return entry_without_context([&] {
+    cudartLiteSceneOptions whole{};
+    TRY(require(scene, "scene"));
+    *scene = nullptr;
+    if (options != nullptr) TRY(read_struct(options, whole));
+    return create_scene(whole, *scene);
+  });
+}
+
+cudaError_t cudartLiteSceneDestroy(cudartLiteScene_t scene) {
+  return scene_entry(scene, [&](const Scene& found) {
+    if (found.entries == 0) {
+      forget_frames({.scene = scene});
+      collect_timings();
+    }
+    return destroy_scene(scene);
+  });
+}
+
+cudaError_t cudartLiteScenePush(cudartLiteScene_t scene) {
+  return entry_without_context([&] { return push_scene(scene); });
+}
+
+cudaError_t cudartLiteScenePop() {
+  return entry_without_context([] {
+    // Whatever the host does next in its own context must come after the scene's recorded work.
+    if (any_frame_is_open()) TRY(submit_frames_before({CallOrder::Reach::kNone}));
+    return pop_scene();
+  });
+}
+
+cudaError_t cudartLiteSceneGetCurrent(cudartLiteScene_t* scene) {
+  return entry_without_driver([&] {
+    TRY(require(scene, "scene"));
+    *scene = entered_scene() != nullptr ? entered_scene()->settings().handle : nullptr;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudartLiteSceneGetInfo(cudartLiteScene_t scene, cudartLiteSceneInfo* info) {
+  return scene_entry(scene, [&](Scene& found) {
+    const Account& account = *found.settings().account;
+    return write_struct<cudartLiteSceneInfo>(
+        {0, found.name(), found.settings().context.handle, account.in_use, account.peak, account.allocations,
+         found.loaded_count(), found.late_loads},
+        info);
+  });
+}
+
+cudaError_t cudartLiteScenePrepare(cudartLiteScene_t scene) { return instance_entry(scene, prepare_all); }
+
+cudaError_t cudartLiteScenePrepareKernels(cudartLiteScene_t scene, const void* const* kernels, size_t count) {
+  return instance_entry(scene, [&](Instance& instance) {
+    if (count != 0) TRY(require(kernels, "kernels"));
+    return prepare_kernels(instance, {kernels, count});
+  });
+}
+
+cudaError_t cudartLiteSceneSetLoadPolicy(cudartLiteScene_t scene, cudartLiteLoadPolicy policy) {
+  return scene_entry(scene, [&](Scene& found) {
+    if (static_cast<unsigned>(policy) > cudartLiteLoadRefuse)
+      return fail(cudaErrorInvalidValue, "%d is not a load policy", policy);
+    found.load_policy = policy;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudartLiteSceneListImages(cudartLiteScene_t scene, cudartLiteImageVisitor visit, void* user_data) {
+  return scene_entry(scene, [&](Scene& found) {
+    TRY(require(visit, "the visitor"));
+    list_images(found, visit, user_data);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudartLiteSceneListSymbols(cudartLiteScene_t scene, cudartLiteSymbolVisitor visit, void* user_data) {
+  return scene_entry(scene, [&](Scene& found) {
+    TRY(require(visit, "the visitor"));
+    list_symbols(found, visit, user_data);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudartLiteSceneDescribeSymbol(cudartLiteScene_t scene, const void* handle, cudartLiteSymbolVisitor visit,
+                                          void* user_data) {
+  return scene_entry(scene, [&](Scene& found) {
+    TRY(require(visit, "the visitor"));
+    return describe_symbol(found, handle, visit, user_data);
+  });
+}
+
+cudaError_t cudartLiteSceneFindSymbol(cudartLiteScene_t scene, cudartLiteSymbolKind kind, const char* name,
+                                      const void** handle) {
+  return scene_entry(scene, [&](Scene& found) {
+    TRY(require(name, "name"));
+    TRY(require(handle, "handle"));
+    *handle = nullptr;
+    if (static_cast<unsigned>(kind) > cudartLiteSymbolSurface)
+      return fail(cudaErrorInvalidValue, "%d is not a kind of symbol", kind);
+    if (kind != cudartLiteSymbolKernel && has_hidden_symbols(found)) {
+      TRY(inside_scene(scene, [&](Instance& instance) { return uncover_symbol(instance, kind, name); }));
+    }
+    return find_symbol_by_name(found, kind, name, *handle);
+  });
+}
+
+cudaError_t cudartLiteSceneAddImage(cudartLiteScene_t scene, const char* name, const void* data, size_t bytes,
+                                    cudartLiteImage_t* image) {
+  return instance_entry(scene, [&](Instance& instance) {
+    ImageId unwanted = 0;
+    return add_own_image(instance, name, bytes_at(data, bytes), image != nullptr ? *image : unwanted);
+  });
+}
+
+cudaError_t cudartLiteSceneRemoveImage(cudartLiteScene_t scene, cudartLiteImage_t image) {
+  return instance_entry(scene, [&](Instance& instance) { return remove_own_image(instance, image); });
+}
+
+cudaError_t cudartLiteSceneReloadImage(cudartLiteScene_t scene, cudartLiteImage_t image, const void* data,
+                                       size_t bytes) {
+  return instance_entry(scene,
+                        [&](Instance& instance) { return reload_image(instance, image, bytes_at(data, bytes)); });
+}
+
+}  // extern "C"

@@ -1,0 +1,22 @@
+// The driver cannot list an image's variables, so this reads names out of the image for the driver to confirm.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "registry/fatbin.h"
+
+namespace cudart_lite {
+
+struct ImageNames {
+  std::set<std::string> names;  // every kernel, variable and reference, and some things that are none of those
+  bool complete = false;        // false if all of the image's code is compressed, or in a form that is not known
+};
+
+// Takes a fatbin container, a cubin or PTX text. Never reads outside `image`.
+ImageNames read_image_names(ByteSpan image);
+
+// The driver is not told an image's size, and would read past the end of a truncated one.
+bool is_truncated(ByteSpan image);
+
+}  // namespace cudart_lite

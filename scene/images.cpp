@@ -1,0 +1,143 @@
+#include "scene/images.h"
+
+#include <algorithm>
+
+#include "driver/log.h"
+#include "registry/image_names.h"
+#include "scene/current.h"
+#include "scene/load_errors.h"
+#include "scene/names.h"
+
+namespace cudart_lite {
+namespace {
+
+cudaError_t add_kernel_names(CUmodule module, std::set<std::string>& names) {
+  unsigned count = 0;
+  TRY(cu::ModuleGetFunctionCount(&count, module));
+  std::vector<CUfunction> kernels(count);
+  if (count != 0) TRY(cu::ModuleEnumerateFunctions(kernels.data(), count, module));
+  for (CUfunction kernel : kernels) {
+    const char* name = nullptr;
+    TRY(cu::FuncGetName(&name, kernel));
+    names.emplace(name);
+  }
+  return cudaSuccess;
+}
+
+// Gives cudaErrorSymbolNotFound if the module has no such symbol.
+cudaError_t add_if_present(CUmodule module, cudartLiteSymbolKind kind, const std::string& name, OwnImage& image) {
+  Resolved probe;
+  probe.kind = kind;
+  TRY(look_up_in_module(module, name.c_str(), probe));
+  image.symbols.push_back({{.key = new_symbol_handle(), .name = nullptr, .size = probe.size, .kind = kind}, name});
+  return cudaSuccess;
+}
+
+cudaError_t discover_symbols(CUmodule module, OwnImage& image) {
+  ImageNames found = read_image_names(image.code);
+  image.all_symbols_known = found.complete;
+  if (!found.complete) TRY(add_kernel_names(module, found.names));
+  for (const std::string& name : found.names) {
+    cudaError_t error = cudaErrorSymbolNotFound;
+    for (const auto kind :
+         {cudartLiteSymbolKernel, cudartLiteSymbolTexture, cudartLiteSymbolSurface, cudartLiteSymbolVariable}) {
+      if (error == cudaErrorSymbolNotFound) error = add_if_present(module, kind, name, image);
+    }
+    if (error != cudaErrorSymbolNotFound) TRY(error);
+  }
+  return cudaSuccess;
+}
+
+cudaError_t check_bytes(ByteSpan code) {
+  if (code.data() == nullptr || code.empty()) return fail(cudaErrorInvalidValue, "the image is null or empty");
+  if (is_truncated(code)) return fail(cudaErrorInvalidKernelImage, "the image is truncated");
+  if (image_format(code) == ImageFormat::kWrapper) {
+    return fail(cudaErrorInvalidKernelImage, "the image is a fatbin wrapper; pass the fatbin that it points to");
+  }
+  return cudaSuccess;
+}
+
+}  // namespace
+
+cudaError_t stage_image(ContextId context, ByteSpan code, StagedImage& staged) {
+  constexpr std::byte kByteOrderMark[] = {std::byte{0xEF}, std::byte{0xBB}, std::byte{0xBF}};
+  TRY(check_bytes(code));
+  if (code.size() > 3 && std::ranges::equal(code.first(3), kByteOrderMark)) code = code.subspan(3);
+  std::vector<std::byte>& copy = staged.image->code;
+  copy.resize(code.size() + 1);  // PTX must end in a null byte
+  std::ranges::copy(code, copy.begin());
+
+  cudaError_t error = staged.library->load(copy.data());
+  if (error == cudaSuccess) error = staged.library->module_in(context, staged.module);
+  if (error == cudaSuccess) error = discover_symbols(staged.module, *staged.image);
+  if (error == cudaSuccess) return error;
+  return fail_while(explain_load_error(error, copy.data()), "cannot load image \"%s\"", staged.image->name.c_str());
+}
+
+cudaError_t resolve_staged(ContextId context, const StagedImage& staged) {
+  for (const Symbol& symbol : Source{{}, staged.image}.symbols()) {
+    Resolved* resolved = nullptr;
+    const cudaError_t error = staged.library->resolve(context, symbol, resolved);
+    if (error != cudaErrorSymbolNotFound) TRY(error);
+  }
+  return cudaSuccess;
+}
+
+cudaError_t add_own_image(Instance& instance, const char* name, ByteSpan code, ImageId& id) {
+  StagedImage staged;
+  staged.image->id = new_image_id();
+  staged.image->name = name != nullptr ? name : "image " + std::to_string(staged.image->id);
+  TRY(stage_image(instance.context.id, code, staged));
+  TRY(resolve_staged(instance.context.id, staged));
+  Scene& scene = *instance.scene;
+  scene.replace_image(staged.image->id, staged.image, staged.library, false);
+  id = staged.image->id;
+  log(cudartLiteLogInfo, "scene \"%s\" loaded image \"%s\"", scene.name(), staged.image->name.c_str());
+  return cudaSuccess;
+}
+
+cudaError_t remove_own_image(Instance& instance, ImageId id) {
+  Scene& scene = *instance.scene;
+  const std::lock_guard lock(scene.edit_mutex);
+  const Source source = scene.source(id);
+  if (!source) return fail_unknown_image(scene, id);
+  if (source.registered)
+    return fail(cudaErrorInvalidValue, "the image is part of %s, and cannot be removed", source.name().c_str());
+  if (const cudaError_t error = cu::CtxSynchronize(); !is_beyond_cleanup(error)) TRY(error);
+  scene.replace_image(id, nullptr, nullptr, is_alone_in(scene));
+  return cudaSuccess;
+}
+
+bool has_hidden_symbols(Scene& scene) {
+  for (Source source = scene.source_after(0); source; source = scene.source_after(source.id())) {
+    if (source.own && !source.own->all_symbols_known) return true;
+  }
+  return false;
+}
+
+cudaError_t uncover_symbol(Instance& instance, cudartLiteSymbolKind kind, const char* name) {
+  Scene& scene = *instance.scene;
+  const std::string mangled = mangle_variable(name);
+  const std::lock_guard lock(scene.edit_mutex);
+  for (Source source = scene.source_after(0); source; source = scene.source_after(source.id())) {
+    if (!source.own || source.own->all_symbols_known) continue;
+    if (std::ranges::count(source.own->symbols, mangled, &OwnImage::NamedSymbol::name) != 0) continue;
+    std::shared_ptr<Library> library;
+    CUmodule module = nullptr;
+    TRY(scene.library_of(source, library));
+    TRY(library->module_in(instance.context.id, module));
+    const auto extended = std::make_shared<OwnImage>(*source.own);
+    const cudaError_t error = add_if_present(module, kind, mangled, *extended);
+    if (error == cudaErrorSymbolNotFound) continue;
+    TRY(error);
+    scene.replace_image(source.id(), extended, library, false);
+  }
+  return cudaSuccess;
+}
+
+cudaError_t fail_unknown_image(const Scene& scene, ImageId id) {
+  return fail(cudaErrorInvalidResourceHandle, "scene \"%s\" has no image %llu", scene.name(),
+              static_cast<unsigned long long>(id));
+}
+
+}  // namespace cudart_lite

@@ -1,0 +1,42 @@
+#include "scene/prepare.h"
+
+namespace cudart_lite {
+namespace {
+
+cudaError_t prepare_image(Instance& instance, const Source& source) {
+  for (const Symbol& symbol : source.symbols()) {
+    Resolved* resolved = nullptr;
+    const cudaError_t error =
+        instance.scene->load_symbol(instance.context.id, source, symbol, Demand::kExplicit, resolved);
+    // Compilers register symbols that they, or the device linker, then leave out.
+    if (error != cudaErrorSymbolNotFound) TRY(error);
+  }
+  return cudaSuccess;
+}
+
+}  // namespace
+
+cudaError_t prepare_all(Instance& instance) {
+  cudaError_t first_error = cudaSuccess;
+  std::string sentence;
+  Scene& scene = *instance.scene;
+  for (Source source = scene.source_after(0); source; source = scene.source_after(source.id())) {
+    const cudaError_t error = prepare_image(instance, source);
+    if (error == cudaSuccess || first_error != cudaSuccess) continue;
+    first_error = error;
+    sentence = sentence_for(error);
+  }
+  return first_error == cudaSuccess ? cudaSuccess : fail(first_error, "%s", sentence.c_str());
+}
+
+cudaError_t prepare_kernels(Instance& instance, std::span<const void* const> kernels) {
+  for (const void* kernel : kernels) {
+    Resolved* resolved = nullptr;
+    TRY(instance.scene->resolve(instance, kernel, cudartLiteSymbolKernel, Demand::kExplicit, resolved));
+    if (resolved == nullptr)
+      return fail(cudaErrorInvalidDeviceFunction, "%p is no kernel of scene \"%s\"", kernel, instance.scene->name());
+  }
+  return cudaSuccess;
+}
+
+}  // namespace cudart_lite
