@@ -6,6 +6,7 @@
 
 #include "simulator/core/capture.h"
 #include "simulator/core/entry.h"
+#include "simulator/core/graph_memory.h"
 #include "simulator/core/scheduler.h"
 
 namespace cudart_lite::sim {
@@ -80,6 +81,7 @@ bool is_freeable_device_memory(const Allocation& allocation) {
 void mem_free(CUdeviceptr address) {
   check_current_context();
   if (address == 0) return;
+  if (const auto of_graph = free_graph_allocation(address)) return finish_all_work();
   const Allocation& allocation = allocation_starting_at(address);
   require(is_freeable_device_memory(allocation));
   wait_and_free(allocation);

@@ -1,6 +1,7 @@
 // Stream-ordered allocation.
 #include "simulator/core/capture.h"
 #include "simulator/core/entry.h"
+#include "simulator/core/graph_memory.h"
 #include "simulator/core/pool.h"
 
 namespace cudart_lite::sim {
@@ -9,6 +10,10 @@ namespace {
 void allocate_in_stream(CUdeviceptr* address, size_t size, Pool& pool, Stream& stream) {
   required(address) = 0;
   if (size == 0) return;
+  if (is_capturing(stream) && pool.memory == MemoryKind::kDevice) {
+    *address = capture_allocation(stream, size, pool.location.id);
+    return;
+  }
   forbid_capture(stream);
   *address = pool.allocate(size).address;
 }
@@ -26,7 +31,8 @@ void mem_alloc_from_pool_async(CUdeviceptr* address, size_t size, CUmemoryPool p
 void mem_free_async(CUdeviceptr address, CUstream handle) {
   Stream& stream = get_stream(handle);
   if (address == 0) return;
-  forbid_capture(stream);
+  if (is_capturing(stream)) return capture_free(stream, address);
+  if (auto of_graph = free_graph_allocation(address)) return submit(stream, std::make_shared<Action>([of_graph] {}));
   Allocation* allocation = find_allocation(address);
   require(allocation != nullptr && allocation->address == address && !allocation->free_submitted);
   if (allocation->origin != MemoryOrigin::kStreamOrdered) {

@@ -103,6 +103,7 @@ void stream_copy_attributes(CUstream to_handle, CUstream from_handle) {
 void stream_query(CUstream handle) {
   Stream& stream = get_stream(handle);
   forbid_capture(stream);
+  forbid_unsafe_call();
   const bool done = poll(all_work_of(stream), stream.polls);
   if (done) stream.polls = 0;
   usable(*stream.context);
@@ -112,6 +113,7 @@ void stream_query(CUstream handle) {
 void stream_synchronize(CUstream handle) {
   Stream& stream = get_stream(handle);
   forbid_capture(stream);
+  forbid_unsafe_call();
   synchronize(stream);
 }
 
@@ -160,6 +162,7 @@ void event_record(CUevent event, CUstream stream) { event_record_with_flags(even
 // Whether the event has happened, which the caller may be polling for.
 bool poll_event(Event& event) {
   forbid_capture(event);
+  forbid_unsafe_call();
   if (!event.recorded) return true;
   Timestamp& stamp = pin(event.recorded);
   const bool done = poll({stamp.point}, stamp.polls);
@@ -172,6 +175,7 @@ void event_query(CUevent handle) { require(poll_event(get_event(handle)), CUDA_E
 void event_synchronize(CUevent handle) {
   Event& event = get_event(handle);
   forbid_capture(event);
+  forbid_unsafe_call();
   if (event.recorded) finish({event.recorded->point});
   usable(*event.context);
 }

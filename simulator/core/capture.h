@@ -12,6 +12,10 @@ namespace cudart_lite::sim {
 bool is_capturing(Stream& stream);
 void capture_operation(Stream& stream, std::shared_ptr<Operation> operation);
 
+// Stream-ordered allocation in a stream that is being captured.
+CUdeviceptr capture_allocation(Stream& stream, size_t size, CUdevice device);
+void capture_free(Stream& stream, CUdeviceptr address);
+
 // Asked on every record and wait. True if the capture has dealt with it.
 bool capture_event_record(Event& event, Stream& stream, unsigned flags);
 bool capture_event_wait(Stream& stream, Event& event, unsigned flags);

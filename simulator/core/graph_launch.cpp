@@ -1,0 +1,116 @@
+#include "simulator/core/graph_launch.h"
+
+#include <set>
+
+#include "simulator/core/host_call.h"
+#include "simulator/core/scheduler.h"
+
+namespace cudart_lite::sim {
+namespace {
+
+// Many operations that take one place in a stream's queue.
+struct Sequence : Operation {
+  bool run(Context& context) override {
+    for (; next < operations.size(); ++next) {
+      Operation& operation = *operations[next];
+      const bool dropped = context.fault != CUDA_SUCCESS && !operation.runs_after_fault();
+      if (!dropped && !operation.run(context)) return false;
+    }
+    return true;
+  }
+  bool runs_after_fault() const override { return true; }
+
+  std::vector<std::shared_ptr<Operation>> operations;
+  size_t next = 0;
+};
+
+// What one launch does, in order.
+struct Selection {
+  std::vector<Task> tasks;
+  std::vector<std::shared_ptr<void>> kept;  // until the launch is done
+};
+
+// Which body of a child graph or conditional node runs. It may be past the last.
+size_t chosen_body(const Task& task) {
+  const auto* conditional = std::get_if<ConditionalTask>(&task.work);
+  if (conditional == nullptr) return 0;
+  if (conditional->type == CU_GRAPH_COND_TYPE_SWITCH) return conditional->value;
+  if (conditional->type == CU_GRAPH_COND_TYPE_WHILE && conditional->value != 0) {
+    refuse(CUDA_ERROR_NOT_SUPPORTED, "This loop would never end: simulated kernels cannot set a conditional handle.");
+  }
+  return conditional->value != 0 ? 0 : 1;
+}
+
+void select_tasks(const Plan& plan, Selection& selection) {
+  selection.kept.insert(selection.kept.end(), plan.user_objects.begin(), plan.user_objects.end());
+  for (const size_t index : plan.order) {
+    const Step& step = plan.steps[index];
+    if (step.bodies.empty()) {
+      if (step.enabled) selection.tasks.push_back(step.task);
+    } else if (const size_t body = chosen_body(step.task); body < step.bodies.size()) {
+      select_tasks(step.bodies[body], selection);
+    }
+  }
+}
+
+// Refuses to allocate what is allocated, unless it is to be freed first, or to free what is not.
+void check_memory_tasks(const std::vector<Task>& tasks, bool free_first) {
+  std::set<const GraphAllocation*> allocated_here;
+  for (const Task& task : tasks) {
+    const auto* memory = std::get_if<std::shared_ptr<GraphAllocation>>(&task.work);
+    if (memory == nullptr) continue;
+    if (task.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
+      require(free_first || !(*memory)->is_allocated());
+      allocated_here.insert(memory->get());
+    } else {
+      require((*memory)->is_allocated() || allocated_here.contains(memory->get()));
+    }
+  }
+}
+
+// Null for a task that only orders or keeps accounts.
+std::shared_ptr<Operation> take_operation(Task& task) {
+  if (auto* kernel = std::get_if<KernelOperation>(&task.work))
+    return std::make_shared<KernelOperation>(std::move(*kernel));
+  if (auto* copy = std::get_if<CopyTask>(&task.work))
+    return std::make_shared<CopyOperation>(std::move(copy->operation));
+  if (auto* fill = std::get_if<MemsetOperation>(&task.work)) return std::make_shared<MemsetOperation>(*fill);
+  if (auto* call = std::get_if<CUDA_HOST_NODE_PARAMS>(&task.work)) return std::make_shared<HostOperation>(*call);
+  return nullptr;
+}
+
+void submit_event_task(CUgraphNodeType type, Event& event, Stream& stream) {
+  if (type == CU_GRAPH_NODE_TYPE_EVENT_RECORD) {
+    event.capture = nullptr;
+    record_event(event, stream);
+  } else if (event.recorded) {
+    enqueue(stream, nullptr, {event.recorded->point});
+  }
+}
+
+}  // namespace
+
+void launch_graph(GraphExec& exec, Stream& stream) {
+  Selection selection;
+  select_tasks(exec.plan, selection);
+  check_memory_tasks(selection.tasks, (exec.flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0);
+  if (exec.last_launch.stream.get() != &stream && !reached(exec.last_launch))
+    enqueue(stream, nullptr, {exec.last_launch});
+
+  auto sequence = std::make_shared<Sequence>();
+  for (Task& task : selection.tasks) {
+    if (auto operation = take_operation(task)) {
+      sequence->operations.push_back(std::move(operation));
+    } else if (const auto* event = std::get_if<std::shared_ptr<Event>>(&task.work)) {
+      enqueue(stream, std::exchange(sequence, std::make_shared<Sequence>()));
+      submit_event_task(task.type, **event, stream);
+    } else if (const auto* memory = std::get_if<std::shared_ptr<GraphAllocation>>(&task.work)) {
+      task.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC ? (*memory)->mark_allocated() : (*memory)->mark_freed();
+      selection.kept.push_back(*memory);
+    }
+  }
+  sequence->operations.push_back(std::make_shared<Action>([kept = std::move(selection.kept)] {}));
+  exec.last_launch = enqueue(stream, std::move(sequence));
+}
+
+}  // namespace cudart_lite::sim
