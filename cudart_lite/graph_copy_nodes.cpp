@@ -1,0 +1,176 @@
+// Copy and memset nodes. Four ways to describe a copy meet three things to do with it.
+#include "cudart_lite/entry.h"
+#include "cudart_lite/node_params.h"
+#include "cudart_lite/same_layout.h"
+#include "textures/copy_params.h"
+
+using namespace cudart_lite;
+
+namespace {
+
+auto add_copy_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count) {
+  return [=](const CUDA_MEMCPY3D& copy) {
+    return cu::GraphAddMemcpyNode(node, graph, after, count, &copy, node_context());
+  };
+}
+
+auto set_copy_node(cudaGraphNode_t node) {
+  return [=](const CUDA_MEMCPY3D& copy) { return cu::GraphMemcpyNodeSetParams(node, &copy); };
+}
+
+auto set_copy_node(cudaGraphExec_t exec, cudaGraphNode_t node) {
+  return [=](const CUDA_MEMCPY3D& copy) { return cu::GraphExecMemcpyNodeSetParams(exec, node, &copy, node_context()); };
+}
+
+template <class Use>
+cudaError_t node_copy_3d(const cudaMemcpy3DParms* params, Use use) {
+  CUDA_MEMCPY3D copy{};
+  TRY(require(params, "the copy's description"));
+  TRY(to_driver_copy(*params, copy));
+  return use(copy);
+}
+
+template <class Use>
+cudaError_t node_copy_1d(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind, Use use) {
+  cudaMemcpy3DParms params{};
+  params.srcPtr.ptr = const_cast<void*>(source);
+  params.dstPtr.ptr = destination;
+  params.extent = {bytes, 1, 1};
+  params.kind = kind;
+  return node_copy_3d(&params, use);
+}
+
+// `with_host` is the one direction, besides device to device and the default, that the copy may have.
+cudaError_t find_copied_part(const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                             cudaMemcpyKind with_host, void*& address) {
+  DeviceVariable variable;
+  TRY(find_variable(symbol, variable));
+  if (offset > variable.size || bytes > variable.size - offset) {
+    return fail(cudaErrorInvalidValue, "%zu bytes at offset %zu do not fit in a variable of %zu", bytes, offset,
+                variable.size);
+  }
+  if (kind != with_host && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault) {
+    return fail(cudaErrorInvalidMemcpyDirection, "direction %d does not have the variable on the device", kind);
+  }
+  address = to_pointer(variable.address + offset);
+  return cudaSuccess;
+}
+
+template <class Use>
+cudaError_t node_copy_to_symbol(const void* symbol, const void* source, size_t bytes, size_t offset,
+                                cudaMemcpyKind kind, Use use) {
+  void* destination = nullptr;
+  TRY(find_copied_part(symbol, bytes, offset, kind, cudaMemcpyHostToDevice, destination));
+  return node_copy_1d(destination, source, bytes, kind, use);
+}
+
+template <class Use>
+cudaError_t node_copy_from_symbol(void* destination, const void* symbol, size_t bytes, size_t offset,
+                                  cudaMemcpyKind kind, Use use) {
+  void* source = nullptr;
+  TRY(find_copied_part(symbol, bytes, offset, kind, cudaMemcpyDeviceToHost, source));
+  return node_copy_1d(destination, source, bytes, kind, use);
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                                   const cudaMemcpy3DParms* params) {
+  return entry([&] { return node_copy_3d(params, add_copy_node(node, graph, after, count)); });
+}
+
+cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                     size_t count, void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return entry([&] { return node_copy_1d(to, from, bytes, kind, add_copy_node(node, graph, after, count)); });
+}
+
+cudaError_t cudaGraphAddMemcpyNodeToSymbol(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                           size_t count, const void* symbol, const void* from, size_t bytes,
+                                           size_t offset, cudaMemcpyKind kind) {
+  return entry(
+      [&] { return node_copy_to_symbol(symbol, from, bytes, offset, kind, add_copy_node(node, graph, after, count)); });
+}
+
+cudaError_t cudaGraphAddMemcpyNodeFromSymbol(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                             size_t count, void* to, const void* symbol, size_t bytes, size_t offset,
+                                             cudaMemcpyKind kind) {
+  return entry(
+      [&] { return node_copy_from_symbol(to, symbol, bytes, offset, kind, add_copy_node(node, graph, after, count)); });
+}
+
+cudaError_t cudaGraphMemcpyNodeSetParams(cudaGraphNode_t node, const cudaMemcpy3DParms* params) {
+  return entry([&] { return node_copy_3d(params, set_copy_node(node)); });
+}
+
+cudaError_t cudaGraphMemcpyNodeSetParams1D(cudaGraphNode_t node, void* to, const void* from, size_t bytes,
+                                           cudaMemcpyKind kind) {
+  return entry([&] { return node_copy_1d(to, from, bytes, kind, set_copy_node(node)); });
+}
+
+cudaError_t cudaGraphMemcpyNodeSetParamsToSymbol(cudaGraphNode_t node, const void* symbol, const void* from,
+                                                 size_t bytes, size_t offset, cudaMemcpyKind kind) {
+  return entry([&] { return node_copy_to_symbol(symbol, from, bytes, offset, kind, set_copy_node(node)); });
+}
+
+cudaError_t cudaGraphMemcpyNodeSetParamsFromSymbol(cudaGraphNode_t node, void* to, const void* symbol, size_t bytes,
+                                                   size_t offset, cudaMemcpyKind kind) {
+  return entry([&] { return node_copy_from_symbol(to, symbol, bytes, offset, kind, set_copy_node(node)); });
+}
+
+cudaError_t cudaGraphExecMemcpyNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
+                                             const cudaMemcpy3DParms* params) {
+  return entry([&] { return node_copy_3d(params, set_copy_node(exec, node)); });
+}
+
+cudaError_t cudaGraphExecMemcpyNodeSetParams1D(cudaGraphExec_t exec, cudaGraphNode_t node, void* to, const void* from,
+                                               size_t bytes, cudaMemcpyKind kind) {
+  return entry([&] { return node_copy_1d(to, from, bytes, kind, set_copy_node(exec, node)); });
+}
+
+cudaError_t cudaGraphExecMemcpyNodeSetParamsToSymbol(cudaGraphExec_t exec, cudaGraphNode_t node, const void* symbol,
+                                                     const void* from, size_t bytes, size_t offset,
+                                                     cudaMemcpyKind kind) {
+  return entry([&] { return node_copy_to_symbol(symbol, from, bytes, offset, kind, set_copy_node(exec, node)); });
+}
+
+cudaError_t cudaGraphExecMemcpyNodeSetParamsFromSymbol(cudaGraphExec_t exec, cudaGraphNode_t node, void* to,
+                                                       const void* symbol, size_t bytes, size_t offset,
+                                                       cudaMemcpyKind kind) {
+  return entry([&] { return node_copy_from_symbol(to, symbol, bytes, offset, kind, set_copy_node(exec, node)); });
+}
+
+cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms* params) {
+  return entry([&] {
+    CUDA_MEMCPY3D copy{};
+    TRY(require(params, "pNodeParams"));
+    TRY(cu::GraphMemcpyNodeGetParams(node, &copy));
+    return to_runtime_copy(copy, *params);
+  });
+}
+
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                                   const cudaMemsetParams* params) {
+  return entry([&] {
+    return cu::GraphAddMemsetNode(node, graph, after, count, as_driver<CUDA_MEMSET_NODE_PARAMS>(params),
+                                  node_context());
+  });
+}
+
+cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams* params) {
+  return entry([&] { return cu::GraphMemsetNodeGetParams(node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params)); });
+}
+
+cudaError_t cudaGraphMemsetNodeSetParams(cudaGraphNode_t node, const cudaMemsetParams* params) {
+  return entry([&] { return cu::GraphMemsetNodeSetParams(node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params)); });
+}
+
+cudaError_t cudaGraphExecMemsetNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
+                                             const cudaMemsetParams* params) {
+  return entry([&] {
+    return cu::GraphExecMemsetNodeSetParams(exec, node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params), node_context());
+  });
+}
+
+}  // extern "C"

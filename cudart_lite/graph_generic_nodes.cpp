@@ -1,0 +1,119 @@
+// Nodes of any kind, described by cudaGraphNodeParams, and the handles of conditional nodes.
+#include <cstring>
+
+#include "cudart_lite/entry.h"
+#include "cudart_lite/node_params.h"
+#include "cudart_lite/same_layout.h"
+#include "textures/copy_params.h"
+
+#if CUDART_VERSION >= 12030
+
+using namespace cudart_lite;
+
+static_assert(same_value(cudaGraphNodeTypeConditional, CU_GRAPH_NODE_TYPE_CONDITIONAL) &&
+              same_value(cudaGraphCondAssignDefault, CU_GRAPH_COND_ASSIGN_DEFAULT));
+static_assert(offsetof(cudaGraphNodeParams, memset.height) == offsetof(CUgraphNodeParams, memset.height) &&
+              offsetof(cudaGraphNodeParams, conditional.phGraph_out) ==
+                  offsetof(CUgraphNodeParams, conditional.phGraph_out));
+static_assert(sizeof(cudaGraphNodeParams::host) == sizeof(CUgraphNodeParams::host) &&
+              sizeof(cudaGraphNodeParams::graph) == sizeof(CUgraphNodeParams::graph) &&
+              sizeof(cudaGraphNodeParams::extSemSignal) == sizeof(CUgraphNodeParams::extSemSignal) &&
+              sizeof(cudaGraphNodeParams::extSemWait) == sizeof(CUgraphNodeParams::extSemWait) &&
+              sizeof(cudaGraphNodeParams::alloc) == sizeof(CUgraphNodeParams::alloc));
+
+namespace {
+
+// From CUDA 13.1 a node may name an execution context, which this library does not have.
+template <class Params>
+cudaError_t refuse_execution_context([[maybe_unused]] const Params& params) {
+  if constexpr (requires { params.ctx; }) {
+    if (params.ctx != nullptr) return fail(cudaErrorNotSupported, "a node cannot name an execution context");
+  }
+  return cudaSuccess;
+}
+
+// `to` starts as a copy of `from`, which is right as it is for the kinds not named here.
+cudaError_t convert_node(const cudaGraphNodeParams& from, CUgraphNodeParams& to) {
+  switch (from.type) {
+    case cudaGraphNodeTypeKernel:
+      TRY(refuse_execution_context(from.kernel));
+      return to_driver_kernel_node(from.kernel, to.kernel);
+    case cudaGraphNodeTypeMemcpy:
+      to.memcpy.copyCtx = node_context();
+      to.memcpy.copyParams = {};
+      TRY(refuse_execution_context(from.memcpy));
+      return to_driver_copy(from.memcpy.copyParams, to.memcpy.copyParams);
+    case cudaGraphNodeTypeMemset:
+      to.memset.ctx = node_context();
+      return refuse_execution_context(from.memset);
+    case cudaGraphNodeTypeConditional:
+      to.conditional.ctx = node_context();
+      return refuse_execution_context(from.conditional);
+    default:
+      return cudaSuccess;
+  }
+}
+
+// Calls `use` with the driver's form of the parameters, and copies back what the driver wrote into them.
+template <class Use>
+cudaError_t with_generic_node(cudaGraphNodeParams* params, Use use, const char* function = __builtin_FUNCTION()) {
+  return entry(
+      [&] {
+        CUgraphNodeParams converted;
+        TRY(require(params, "nodeParams"));
+        memcpy(&converted, as_driver<CUgraphNodeParams>(params), sizeof converted);
+        if (params->type == cudaGraphNodeTypeMemAlloc) {
+          DriverArray<CUmemAccessDesc> access(params->alloc.accessDescs, params->alloc.accessDescCount);
+          map_allocation_node(converted.alloc, access);
+          TRY(use(&converted));
+          params->alloc.dptr = to_pointer(converted.alloc.dptr);
+          return cudaSuccess;
+        }
+        TRY(convert_node(*params, converted));
+        TRY(use(&converted));
+        if (params->type == cudaGraphNodeTypeConditional)
+          params->conditional.phGraph_out = converted.conditional.phGraph_out;
+        return cudaSuccess;
+      },
+      function);
+}
+
+}  // namespace
+
+extern "C" {
+
+#if CUDART_VERSION >= 13000
+#define cudaGraphAddNode_v2 cudaGraphAddNode
+#else
+cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                             cudaGraphNodeParams* params) {
+  return cudaGraphAddNode_v2(node, graph, after, nullptr, count, params);
+}
+#endif
+
+cudaError_t cudaGraphAddNode_v2(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                const cudaGraphEdgeData* data, size_t count, cudaGraphNodeParams* params) {
+  return with_generic_node(params, [&](auto* p) {
+    return cu::GraphAddNode_edge_data(node, graph, after, as_driver<CUgraphEdgeData>(data), count, p);
+  });
+}
+
+cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* params) {
+  return with_generic_node(params, [&](auto* p) { return cu::GraphNodeSetParams(node, p); });
+}
+
+cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node, cudaGraphNodeParams* params) {
+  return with_generic_node(params, [&](auto* p) { return cu::GraphExecNodeSetParams(exec, node, p); });
+}
+
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph,
+                                             unsigned initial_value, unsigned flags) {
+  return entry_without_context([&] {
+    return cu::GraphConditionalHandleCreate(as_driver<CUgraphConditionalHandle>(handle), graph, node_context(),
+                                            initial_value, flags);
+  });
+}
+
+}  // extern "C"
+
+#endif

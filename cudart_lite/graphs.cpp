@@ -1,0 +1,145 @@
+// Whole graphs: creating, inspecting, instantiating, updating and launching them, and the objects that they own.
+#include "cudart_lite/entry.h"
+#include "cudart_lite/same_layout.h"
+
+using namespace cudart_lite;
+
+static_assert(same_value(cudaGraphNodeTypeMemFree, CU_GRAPH_NODE_TYPE_MEM_FREE));
+static_assert(same_value(cudaGraphDebugDotFlagsHandles, CU_GRAPH_DEBUG_DOT_FLAGS_HANDLES));
+static_assert(same_value(cudaGraphInstantiateFlagUseNodePriority, CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY));
+static_assert(same_value(cudaGraphExecUpdateErrorAttributesChanged, CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED));
+static_assert(same_value(cudaUserObjectNoDestructorSync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) &&
+              same_value(cudaGraphUserObjectMove, CU_GRAPH_USER_OBJECT_MOVE));
+
+extern "C" {
+
+cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
+  return entry([&] { return cu::GraphCreate(graph, flags); });
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  return entry_without_context([&] { return cu::GraphDestroy(graph); });
+}
+
+cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
+  return entry([&] { return cu::GraphClone(clone, graph); });
+}
+
+cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* twin, cudaGraphNode_t node, cudaGraph_t clone) {
+  return entry([&] { return cu::GraphNodeFindInClone(twin, node, clone); });
+}
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
+  return entry([&] { return cu::GraphGetNodes(graph, nodes, count); });
+}
+
+cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
+  return entry([&] { return cu::GraphGetRootNodes(graph, nodes, count); });
+}
+
+cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
+  return entry([&] { return cu::GraphNodeGetType(node, as_driver<CUgraphNodeType>(type)); });
+}
+
+cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node) {
+  return entry([&] { return cu::GraphDestroyNode(node); });
+}
+
+cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned flags) {
+  return entry([&] { return cu::GraphDebugDotPrint(graph, path, flags | CU_GRAPH_DEBUG_DOT_FLAGS_RUNTIME_TYPES); });
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* exec, cudaGraph_t graph, unsigned long long flags) {
+  return entry([&] { return cu::GraphInstantiateWithFlags(exec, graph, flags); });
+}
+
+#if CUDART_VERSION >= 12000
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* exec, cudaGraph_t graph, unsigned long long flags) {
+  return entry([&] { return cu::GraphInstantiateWithFlags(exec, graph, flags); });
+}
+
+cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t graph,
+                                           cudaGraphInstantiateParams* params) {
+  return entry(
+      [&] { return cu::GraphInstantiateWithParams(exec, graph, as_driver<CUDA_GRAPH_INSTANTIATE_PARAMS>(params)); });
+}
+cudaError_t cudaGraphInstantiateWithParams_ptsz(cudaGraphExec_t* exec, cudaGraph_t graph,
+                                                cudaGraphInstantiateParams* params) {
+  if (params == nullptr || params->uploadStream != nullptr) return cudaGraphInstantiateWithParams(exec, graph, params);
+  params->uploadStream = cudaStreamPerThread;
+  const cudaError_t error = cudaGraphInstantiateWithParams(exec, graph, params);
+  params->uploadStream = nullptr;
+  return error;
+}
+
+cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t exec, unsigned long long* flags) {
+  return entry([&] { return cu::GraphExecGetFlags(exec, as_driver<cuuint64_t>(flags)); });
+}
+
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* result) {
+  return entry([&] {
+    cudaGraphExecUpdateResultInfo ignored;
+    return cu::GraphExecUpdate(exec, graph,
+                               as_driver<CUgraphExecUpdateResultInfo>(result != nullptr ? result : &ignored));
+  });
+}
+#else
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* exec, cudaGraph_t graph, cudaGraphNode_t* culprit, char* log,
+                                 size_t log_size) {
+  return entry([&] { return cu::GraphInstantiate(exec, graph, culprit, log, log_size); });
+}
+
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphNode_t* culprit,
+                                cudaGraphExecUpdateResult* result) {
+  return entry([&] { return cu::GraphExecUpdate(exec, graph, culprit, as_driver<CUgraphExecUpdateResult>(result)); });
+}
+#endif
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t exec) {
+  return entry_without_context([&] { return cu::GraphExecDestroy(exec); });
+}
+
+cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, unsigned* enabled) {
+  return entry([&] { return cu::GraphNodeGetEnabled(exec, node, enabled); });
+}
+
+cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, unsigned enabled) {
+  return entry([&] { return cu::GraphNodeSetEnabled(exec, node, enabled); });
+}
+
+cudaError_t cudaGraphUpload(cudaGraphExec_t exec, cudaStream_t stream) {
+  return entry([&] { return cu::GraphUpload(exec, stream); });
+}
+cudaError_t cudaGraphUpload_ptsz(cudaGraphExec_t exec, cudaStream_t stream) {
+  return cudaGraphUpload(exec, per_thread(stream));
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream) {
+  return entry([&] { return cu::GraphLaunch(exec, stream); });
+}
+cudaError_t cudaGraphLaunch_ptsz(cudaGraphExec_t exec, cudaStream_t stream) {
+  return cudaGraphLaunch(exec, per_thread(stream));
+}
+
+cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cudaHostFn_t destroy, unsigned count,
+                                 unsigned flags) {
+  return entry_without_context([&] { return cu::UserObjectCreate(object, data, destroy, count, flags); });
+}
+
+cudaError_t cudaUserObjectRetain(cudaUserObject_t object, unsigned count) {
+  return entry_without_context([&] { return cu::UserObjectRetain(object, count); });
+}
+
+cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count) {
+  return entry_without_context([&] { return cu::UserObjectRelease(object, count); });
+}
+
+cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count, unsigned flags) {
+  return entry_without_context([&] { return cu::GraphRetainUserObject(graph, object, count, flags); });
+}
+
+cudaError_t cudaGraphReleaseUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count) {
+  return entry_without_context([&] { return cu::GraphReleaseUserObject(graph, object, count); });
+}
+
+}  // extern "C"

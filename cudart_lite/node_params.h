@@ -1,0 +1,41 @@
+// Converts the parameters of those graph nodes that the runtime and the driver describe differently.
+#pragma once
+
+#include "cudart_lite/locations.h"
+#include "driver/driver.h"
+#include "scene/lookup.h"
+
+namespace cudart_lite {
+
+// Copy, memset and conditional nodes run in the context that is current when they are described.
+// Returns null if there is none, which the driver then refuses.
+inline CUcontext node_context() {
+  CUcontext context = nullptr;
+  return cu::CtxGetCurrent(&context) == cudaSuccess ? context : nullptr;
+}
+
+// For each version of the two structs. The node is given the current scene's instance of the kernel.
+template <class Runtime, class Driver>
+cudaError_t to_driver_kernel_node(const Runtime& from, Driver& to) {
+  to = {};
+  to.gridDimX = from.gridDim.x;
+  to.gridDimY = from.gridDim.y;
+  to.gridDimZ = from.gridDim.z;
+  to.blockDimX = from.blockDim.x;
+  to.blockDimY = from.blockDim.y;
+  to.blockDimZ = from.blockDim.z;
+  to.sharedMemBytes = from.sharedMemBytes;
+  to.kernelParams = from.kernelParams;
+  to.extra = from.extra;
+  return find_function(from.func, to.func);
+}
+
+// Maps the ordinals in copies of an allocation node's parameters and of its access list, and joins the two.
+template <class Driver>
+void map_allocation_node(Driver& params, DriverArray<CUmemAccessDesc>& access) {
+  map_location(params.poolProps.location);
+  for (CUmemAccessDesc& each : access) map_location(each.location);
+  params.accessDescs = access.data();
+}
+
+}  // namespace cudart_lite
