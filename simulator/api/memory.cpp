@@ -102,9 +102,9 @@ bool is_mapped(CUdeviceptr address, size_t size) {
 
 void mem_host_register(void* pointer, size_t size, unsigned flags) {
   Context& context = current_context();
-  require(pointer != nullptr && size > 0 &&
-          flags <= (CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_IOMEMORY |
-                    CU_MEMHOSTREGISTER_READ_ONLY));
+  // No memory is I/O memory.
+  constexpr unsigned kFlags = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_READ_ONLY;
+  require(pointer != nullptr && size > 0 && (flags & ~kFlags) == 0);
   forbid_unsafe_call();
   Allocation registered;
   registered.address = to_address(pointer);

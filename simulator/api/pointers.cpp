@@ -99,8 +99,9 @@ void mem_host_get_flags(unsigned* flags, void* pointer) {
   current_context();
   const Allocation& allocation = required(find_allocation(to_address(pointer)));
   require(allocation.kind != MemoryKind::kDevice);
-  unsigned kept = allocation.is_host() ? CU_MEMHOSTALLOC_PORTABLE : 0;
-  if (allocation.kind == MemoryKind::kPinned) kept |= CU_MEMHOSTALLOC_WRITECOMBINED;
+  unsigned kept = 0;
+  if (allocation.kind == MemoryKind::kPinned) kept = CU_MEMHOSTALLOC_WRITECOMBINED;
+  if (allocation.kind == MemoryKind::kRegistered) kept = CU_MEMHOSTREGISTER_PORTABLE;
   required(flags) = (allocation.flags & kept) | CU_MEMHOSTALLOC_DEVICEMAP;
 }
 

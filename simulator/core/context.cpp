@@ -21,9 +21,9 @@ Context& primary_context(Device& device) {
 
 void activate(Context& context) {
   if (context.active) return;
+  require(context.fault == CUDA_SUCCESS, context.fault);
   context.legacy_stream = share(create<Stream>(&context, Stream::Role::kLegacy));
   context.id = ++last_context_id;
-  context.fault = CUDA_SUCCESS;
   context.limits = kDefaultLimits;
   context.cache_config = CU_FUNC_CACHE_PREFER_NONE;
   context.peers.clear();

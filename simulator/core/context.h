@@ -25,7 +25,7 @@ struct Context : Object {
   bool active = false;  // false once destroyed, and for a primary context that is reset or not retained
   uint64_t id = 0;      // new with each activation
   unsigned flags = 0;
-  CUresult fault = CUDA_SUCCESS;  // the sticky error
+  CUresult& fault = device.fault;
   std::array<size_t, CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1> limits{};
   CUfunc_cache cache_config = CU_FUNC_CACHE_PREFER_NONE;
   std::shared_ptr<Stream> legacy_stream;
@@ -36,6 +36,7 @@ struct Context : Object {
 };
 
 Context& primary_context(Device& device);
+// Fails if its device has had a fault.
 void activate(Context& context);
 // Waits for its work, then destroys all that it owns.
 void deactivate(Context& context);

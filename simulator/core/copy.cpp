@@ -51,7 +51,7 @@ CopySide make_side(const SideArguments& given, const CUDA_MEMCPY3D& arguments, c
   // A pitch or height of 0 stands for the copy's own.
   const size_t pitch = given.pitch == 0 ? copy.width : given.pitch;
   const size_t height = given.height == 0 ? copy.height : given.height;
-  require(pitch >= multiply_add(1, copy.height > 1 || has_slices ? given.x_bytes : 0, copy.width));
+  require(given.pitch == 0 || pitch >= multiply_add(1, given.x_bytes, copy.width));
   if (has_slices) require(height >= multiply_add(1, given.y, copy.height));
   const CUdeviceptr base = given.type == CU_MEMORYTYPE_HOST ? to_address(given.host) : given.device;
   require(base != 0);

@@ -87,13 +87,13 @@ std::vector<std::byte> copy_arguments(const ptx::Kernel& code, void** parameters
 void check_window(const CUaccessPolicyWindow& window) {
   require(window.num_bytes <= static_cast<size_t>(device_attribute(CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE)));
   require(window.hitRatio >= 0 && window.hitRatio <= 1);
-  require(window.hitProp >= CU_ACCESS_PROPERTY_NORMAL && window.hitProp <= CU_ACCESS_PROPERTY_PERSISTING);
   require(window.missProp == CU_ACCESS_PROPERTY_NORMAL || window.missProp == CU_ACCESS_PROPERTY_STREAMING);
 }
 
 }  // namespace
 
 void check_launch_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue& value) {
+  constexpr int kUnusedAttribute = 15;
   constexpr int kLastAttribute = CUDA_VERSION >= 13000 ? 16 : 14;
   const int domains = device_attribute(CU_DEVICE_ATTRIBUTE_MEM_SYNC_DOMAIN_COUNT);
   switch (id) {
@@ -109,7 +109,7 @@ void check_launch_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue
       if (value.clusterDim.x <= 1 && value.clusterDim.y <= 1 && value.clusterDim.z <= 1) return;
       refuse(CUDA_ERROR_NOT_SUPPORTED, "Clusters are not simulated.");
     default:
-      return require(id >= 0 && id <= kLastAttribute);
+      return require(id >= 0 && id <= kLastAttribute && id != kUnusedAttribute);
   }
 }
 

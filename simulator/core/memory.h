@@ -40,9 +40,7 @@ struct Allocation {
   std::shared_ptr<void> attachment;  // for the API family that made it; dropped when it is freed
 };
 
-inline std::byte* to_pointer(CUdeviceptr address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
+inline std::byte* to_pointer(CUdeviceptr address) { return reinterpret_cast<std::byte*>(address); }
 inline CUdeviceptr to_address(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
 
 // New memory, followed by a gap that belongs to no allocation. Variables and a kernel's heap come from malloc, and all

@@ -27,7 +27,7 @@ struct Object : std::enable_shared_from_this<Object> {
 
   template <class Handle>
   Handle as() const {
-    return reinterpret_cast<Handle>(handle);  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<Handle>(handle);
   }
 
   uintptr_t handle = 0;

@@ -12,7 +12,7 @@ namespace cudart_lite::sim {
 
 struct Context;
 
-// Thrown by a running operation. It becomes the context's sticky error, and the sentence is reported.
+// Thrown by a running operation. It becomes the device's sticky error, and the sentence is reported.
 struct Fault {
   CUresult result;
   std::string sentence;

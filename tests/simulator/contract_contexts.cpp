@@ -232,7 +232,7 @@ TEST_F(Code, BadPtxFailsWithALog) {
   ptx.replace(ptx.find("ret;"), strlen("ret;"), "{{{{");
   char log[1024] = {};
   CUjit_option names[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-  void* values[] = {log, reinterpret_cast<void*>(sizeof log)};  // NOLINT(performance-no-int-to-ptr)
+  void* values[] = {log, reinterpret_cast<void*>(sizeof log)};
   CUmodule module = nullptr;
   FAILS(cuModuleLoadDataEx(&module, ptx.c_str(), 2, names, values), INVALID_PTX);
   EXPECT_GT(strlen(log), 0U);

@@ -133,6 +133,10 @@ TEST_F(Memory, TwoDimensionalCopiesFollowPitchesAndOffsets) {
   EXPECT_EQ(read(device_ + 8), 0x0A09U);
   copy.WidthInBytes = 4;
   FAILS(cuMemcpy2D(&copy), INVALID_VALUE);
+  copy.srcPitch = 0;
+  OK(cuMemcpy2D(&copy));
+  EXPECT_EQ(read(device_), 0x08070605U);
+  EXPECT_EQ(read(device_ + 8), 0x0C0B0A09U);
 }
 
 TEST_F(Memory, MemsetsWriteWholeAlignedElements) {

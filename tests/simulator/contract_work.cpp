@@ -150,7 +150,7 @@ TEST_F(Events, MeasureTheTimeBetweenThem) {
   OK(cuEventDestroy(end));
 }
 
-TEST_F(Launches, AFaultSticksAndOnlyCallbacksRunAfterIt) {
+TEST_F(Launches, AFaultOutlastsAResetAndOnlyCallbacksRunAfterIt) {
   in_new_process([&] {
     static std::atomic<bool> host_function_ran = false;
     static std::atomic<CUresult> status = CUDA_SUCCESS;
@@ -171,6 +171,8 @@ TEST_F(Launches, AFaultSticksAndOnlyCallbacksRunAfterIt) {
     FAILS(cuModuleUnload(module_), ILLEGAL_ADDRESS);
     OK(cuCtxGetDevice(&device));
     OK(cuDevicePrimaryCtxReset(0));
+    FAILS(cuDevicePrimaryCtxRetain(&context_, 0), ILLEGAL_ADDRESS);
+    FAILS(create_context(&context_), ILLEGAL_ADDRESS);
   });
 }
 
