@@ -27,7 +27,8 @@ struct Launch {
 enum class Progress {
   kFinished,
   kFaulted,
-  // Every thread is polling memory that only the host or another kernel can change. The front lets those run, then
+  kRunning,  // Its time slice is over. The front lets other threads in, then resumes.
+  // Threads are polling memory that perhaps only the host or another kernel can change. The front lets those run, then
   // resumes. Calling resume() in a loop is always correct.
   kWaiting,
 };

@@ -1,0 +1,61 @@
+#include "simulator/ptx/executor/grid.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace cudart_lite::ptx {
+namespace {
+
+constexpr std::chrono::milliseconds kTimeSlice(20);
+
+// Rounds in which a thread spun and no block finished: before more blocks start, and before the front gets a turn.
+constexpr unsigned kRoundsBeforeMoreBlocks = 4;
+constexpr unsigned kRoundsBeforeWaiting = 64;
+
+// What one multiprocessor of any simulated GPU can hold at most.
+constexpr uint64_t kResidentBlocks = 32;
+constexpr uint64_t kResidentThreads = 2048;
+
+}  // namespace
+
+Progress Grid::resume() {
+  const std::string& refusal = context_.launch.kernel->refusal;
+  if (!refusal.empty()) fault_ = {FaultKind::kUnsupported, refusal};
+  if (!fault_.sentence.empty()) return Progress::kFaulted;
+  context_.forget_memory();
+  try {
+    return run();
+  } catch (Fault& fault) {
+    fault_ = std::move(fault);
+    return Progress::kFaulted;
+  }
+}
+
+Progress Grid::run() {
+  const auto deadline = std::chrono::steady_clock::now() + kTimeSlice;
+  while (!resident_.empty() || start_blocks(1)) {
+    bool spun = false;
+    for (Block& block : resident_) spun |= block.run_round();
+    if (resident_.remove_if([](const Block& block) { return block.finished(); }) != 0) {
+      stalled_rounds_ = 0;
+    } else if (spun && ++stalled_rounds_ >= kRoundsBeforeMoreBlocks) {
+      if (start_blocks(resident_.size())) stalled_rounds_ = 0;
+      if (stalled_rounds_ != 0 && stalled_rounds_ % kRoundsBeforeWaiting == 0) return Progress::kWaiting;
+    }
+    if (std::chrono::steady_clock::now() > deadline) return Progress::kRunning;
+  }
+  return Progress::kFinished;
+}
+
+bool Grid::start_blocks(uint64_t count) {
+  const Launch& launch = context_.launch;
+  count = std::min(count, volume(launch.grid) - started_);
+  if (!launch.cooperative) {
+    const uint64_t each = std::min(kResidentBlocks, kResidentThreads / volume(launch.block));
+    count = std::min(count, std::max<uint64_t>(each * launch.multiprocessors, 1) - resident_.size());
+  }
+  for (uint64_t i = 0; i < count; ++i) resident_.emplace_back(context_, started_++);
+  return count != 0;
+}
+
+}  // namespace cudart_lite::ptx
