@@ -146,7 +146,7 @@ bool KernelOperation::run(Context& /*context*/) {
   if (progress == ptx::Progress::kFaulted) {
     throw Fault{to_result(running->execution.fault().kind), running->execution.fault().sentence};
   }
-  if (progress == ptx::Progress::kWaiting) running_ = std::move(running);
+  if (progress != ptx::Progress::kFinished) running_ = std::move(running);
   return progress == ptx::Progress::kFinished;
 }
 
