@@ -96,12 +96,14 @@ cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
   return entry_without_context([&] {
     CUcontext context = nullptr;
     CUcontext current = nullptr;
-    if ((flags & cudaInitDeviceFlagsAreValid) != 0) TRY(set_primary_flags(device, device_flags));
+    int chosen = -1;
     TRY(primary_context(device, context));
+    if ((flags & cudaInitDeviceFlagsAreValid) == 0) return cudaSuccess;
+    // In libcudart, setting flags gives the thread its context, as cudaSetDeviceFlags does.
     TRY(cu::CtxGetCurrent(&current));
-    int chosen = 0;
     if (current == nullptr) TRY(current_device(chosen));
-    return current == nullptr && chosen == device ? cu::CtxSetCurrent(context) : cudaSuccess;
+    if (chosen == device) TRY(cu::CtxSetCurrent(context));
+    return set_primary_flags(device, device_flags);
   });
 }
 #endif

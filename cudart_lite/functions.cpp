@@ -37,7 +37,6 @@ cudaError_t read_function_attribute(Field& field, CUfunction_attribute attribute
 }
 
 cudaError_t read_function_attributes(cudaFuncAttributes& out, CUfunction function) {
-  out = {};
 #define READ(field, attribute) TRY(read_function_attribute(out.field, CU_FUNC_ATTRIBUTE_##attribute, function))
   READ(sharedSizeBytes, SHARED_SIZE_BYTES);
   READ(constSizeBytes, CONST_SIZE_BYTES);

@@ -63,4 +63,19 @@ class ScopedContext {
   bool entered_ = false;
 };
 
+// Keeps our own bookkeeping calls from spoiling a stream capture that the host has under way.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() : exchanged_(cu::ThreadExchangeStreamCaptureMode(&mode_) == cudaSuccess) {}
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() {
+    if (exchanged_) (void)cu::ThreadExchangeStreamCaptureMode(&mode_);
+  }
+
+ private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+  const bool exchanged_;
+};
+
 }  // namespace cudart_lite

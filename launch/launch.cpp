@@ -27,8 +27,8 @@ cudaError_t call_driver(const Launch& launch, CUfunction function) {
 }
 
 bool is_recordable(const Launch& launch, const Resolved& kernel) {
-  return !launch.cooperative && launch.attributes.empty() && launch.extra == nullptr && kernel.parameters &&
-         !kernel.library->has_bindings();
+  return !launch.immediate && !launch.cooperative && launch.attributes.empty() && launch.extra == nullptr &&
+         kernel.parameters && !kernel.library->has_bindings();
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ cudaError_t submit_launch(const Launch& launch, const Target& target) {
     if (any_frame_is_open() && is_recordable(launch, *kernel)) {
       teaches_frames = !is_proven(launch, *kernel);
       if (!teaches_frames) {
-        if (const Recorded recorded = frame_hooks.load()->launch(launch, *kernel)) return *recorded;
+        if (const Recorded recorded = frame_hooks.load()->launch(launch, target)) return *recorded;
       }
     }
     if (kernel->library->has_bindings() && target.instance->scene->is_default()) [[unlikely]] {

@@ -18,6 +18,7 @@ struct Launch {
   void** extra = nullptr;  // packed arguments, as cuLaunchKernel takes them
   std::span<CUlaunchAttribute> attributes{};
   bool cooperative = false;
+  bool immediate = false;  // keeps it out of frames
 };
 
 // A launch's kernel in the current scene.

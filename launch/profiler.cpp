@@ -84,6 +84,7 @@ cudaError_t Profiler::read(Timing& timing) {
 }
 
 void Profiler::collect(bool wait) {
+  const RelaxedCapture relaxed;
   for (; !pending.empty(); pending.pop_front()) {
     Timing& timing = pending.front();
     if (!timing.end.context().is_alive()) continue;

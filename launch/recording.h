@@ -13,7 +13,7 @@ namespace cudart_lite {
 using Recorded = std::optional<cudaError_t>;
 
 struct Launch;
-struct Resolved;
+struct Target;
 
 // Matches what has any of the members that are set.
 struct FrameFilter {
@@ -24,7 +24,7 @@ struct FrameFilter {
 
 // The frames' side. They install it at the first cudartLiteFrameBegin, so that other programs link none of their code.
 struct FrameHooks {
-  Recorded (*launch)(const Launch& launch, Resolved& kernel);
+  Recorded (*launch)(const Launch& launch, const Target& target);
   Recorded (*copy)(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind, CUstream stream);
   Recorded (*memset)(void* destination, int value, size_t bytes, CUstream stream);
   void (*watch_for_bypass)(CUstream stream);  // checked mode: a launch would now be waiting in the frame

@@ -45,16 +45,18 @@ bool is_captured(CUstream stream) {
 }
 
 cudaError_t wait_for(const Launch& launch, const Target& target) {
+  const RelaxedCapture relaxed;
   const cudaError_t error = cu::StreamSynchronize(launch.stream);
   if (error == cudaSuccess) return error;
   return fail_while(error, "%.400s failed in scene \"%s\"", kernel_name(target).c_str(),
                     target.instance->scene->name());
 }
 
-cudaError_t submit_timed_and_checked(const Launch& launch, const Target& target) {
+cudaError_t submit_timed_and_checked(Launch launch, const Target& target) {
   const bool timed = (watchers & kWatchProfiler) != 0;
   const bool checked = target.instance->checked;
   if ((!timed && !checked) || is_captured(launch.stream)) return submit_launch(launch, target);
+  launch.immediate = true;
   TRY(timed ? submit_timed(launch, target) : submit_launch(launch, target));
   if (!checked) return cudaSuccess;
   TRY(wait_for(launch, target));

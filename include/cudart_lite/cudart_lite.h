@@ -206,7 +206,8 @@ cudaError_t cudartLiteFrameFlush(cudaStream_t stream);
 /* Submits what is recorded, without waiting for it, and stops recording. */
 cudaError_t cudartLiteFrameEnd(cudaStream_t stream);
 
-/* Each frame that had work counts once, under the last of these that applies to any part of it. */
+/* Each frame counts once, under the last of these that applies to any of its recorded work, or as plain if it had none.
+ */
 typedef struct cudartLiteFrameCounters {
   size_t size;
   uint64_t replayed; /* launched from cached graphs as they were */

@@ -1,0 +1,27 @@
+// Frames.
+#include "launch/frames.h"
+
+#include "cudart_lite/entry.h"
+#include "cudart_lite/growing_struct.h"
+
+using namespace cudart_lite;
+
+extern "C" {
+
+cudaError_t cudartLiteFrameBegin(cudaStream_t stream) {
+  return entry_without_context([&] { return begin_frame(stream); });
+}
+
+cudaError_t cudartLiteFrameFlush(cudaStream_t stream) {
+  return entry_without_context([&] { return flush_frame(stream); });
+}
+
+cudaError_t cudartLiteFrameEnd(cudaStream_t stream) {
+  return entry_without_context([&] { return end_frame(stream); });
+}
+
+cudaError_t cudartLiteFrameGetCounters(cudartLiteFrameCounters* counters) {
+  return entry_without_driver([&] { return write_struct(frame_counters(), counters); });
+}
+
+}  // extern "C"

@@ -1,0 +1,17 @@
+// Which frames are open on which threads, and which of them a driver call has to submit first.
+#pragma once
+
+#include "cudart_lite/cudart_lite.h"
+#include "driver/driver.h"
+
+namespace cudart_lite {
+
+// These need ensure_driver() first.
+cudaError_t begin_frame(CUstream stream);
+cudaError_t flush_frame(CUstream stream);
+// The frame is closed even if submitting it fails.
+cudaError_t end_frame(CUstream stream);
+
+cudartLiteFrameCounters frame_counters();
+
+}  // namespace cudart_lite

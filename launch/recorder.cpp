@@ -1,0 +1,131 @@
+#include "launch/recorder.h"
+
+#include <algorithm>
+
+#include "driver/error_names.h"
+
+namespace cudart_lite {
+namespace {
+
+// A short first segment gets the GPU started while the rest is recorded and patched. Later ones double, because each
+// costs a graph launch, up to a size that keeps time and memory linear.
+constexpr size_t kFirstSegment = 32;
+constexpr size_t kLargestSegment = 512;
+
+}  // namespace
+
+void Recorder::begin() {
+  const std::lock_guard lock(mutex_);
+  cache_.start_frame();
+  segment_limit_ = kFirstSegment;
+  position_ = 0;
+  dearest_ = Submission::kNone;
+  may_be_capturing_ = true;
+}
+
+// A stream under capture must be given the calls themselves.
+bool Recorder::can_record() {
+  if (!may_be_capturing_) [[likely]]
+    return true;
+  if (watching_) return false;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  may_be_capturing_ =
+      cu::StreamIsCapturing.unordered(stream_, &status) != cudaSuccess || status != CU_STREAM_CAPTURE_STATUS_NONE;
+  return !may_be_capturing_;
+}
+
+cudaError_t Recorder::cut_if_full() {
+  if (segment_.operations().size() < segment_limit_) [[likely]]
+    return cudaSuccess;
+  segment_limit_ = std::min(2 * segment_limit_, kLargestSegment);
+  return submit_locked(Caller::kOwner);
+}
+
+Recorded Recorder::record(const Launch& launch, const Resolved& kernel, cudartLiteScene_t scene) {
+  const std::lock_guard lock(mutex_);
+  if (!can_record()) return std::nullopt;
+  scene_.store(scene, std::memory_order_relaxed);
+  segment_.add_launch(launch, kernel);
+  return cut_if_full();
+}
+
+Recorded Recorder::record(const RecordableMemory& operation, const void* source) {
+  const std::lock_guard lock(mutex_);
+  if (!can_record()) return std::nullopt;
+  if (operation.kind == OperationKind::kUpload) {
+    if (segment_.uploads().size() + operation.memory.bytes > kMaxUploadBytes) TRY(submit_locked(Caller::kOwner));
+    segment_.add_upload(operation.memory, source);
+  } else {
+    segment_.add_memory(operation.kind, operation.memory);
+  }
+  return cut_if_full();
+}
+
+cudaError_t Recorder::send_segment(CUstream stream) {
+  ContextId current = 0;
+  ScopedContext scope;
+  if (cu::CtxGetId(nullptr, &current) != cudaSuccess || current != context_.id) {
+    if (!context_.is_alive()) return cudaErrorContextIsDestroyed;
+    TRY(scope.enter(context_.handle));
+  }
+  const Submission how = cache_.launch(segment_, position_++, context_, stream);
+  dearest_ = std::max(dearest_, how);
+  return how == Submission::kPlain ? segment_.submit_plainly(stream) : cudaSuccess;
+}
+
+cudaError_t Recorder::submit_locked(Caller caller) {
+  if (segment_.operations().empty()) return cudaSuccess;
+  // No thread can name another's own stream, but the legacy stream is ordered with it both ways.
+  const bool out_of_reach = caller == Caller::kOther && stream_ == CU_STREAM_PER_THREAD;
+  const cudaError_t error = send_segment(out_of_reach ? CU_STREAM_LEGACY : stream_);
+  segment_.clear();
+  if (error == cudaSuccess) return error;
+  return fail(error, "work that a frame had recorded could not be submitted: %s", error_message(error));
+}
+
+cudaError_t Recorder::submit(Caller caller) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(watching_, false) && caller == Caller::kOwner) check_for_bypass();
+  may_be_capturing_ = true;
+  const cudaError_t error = submit_locked(caller);
+  // If the context is lost the driver says so itself, and the call may be the very one that cleans up.
+  const bool lets_call_go_on = is_beyond_cleanup(error);
+  if (unseen_error_ == cudaSuccess && (lets_call_go_on || caller == Caller::kOther)) unseen_error_ = error;
+  return lets_call_go_on ? cudaSuccess : error;
+}
+
+cudaError_t Recorder::flush(Submission& how) {
+  const cudaError_t error = submit(Caller::kOwner);
+  const std::lock_guard lock(mutex_);
+  how = dearest_;
+  const cudaError_t unseen = std::exchange(unseen_error_, cudaSuccess);
+  const bool bypassed = std::exchange(bypassed_, false);
+  TRY(error);
+  if (unseen != cudaSuccess)
+    return fail(unseen, "work that the frame had recorded could not be submitted: %s", error_message(unseen));
+  if (!bypassed) return cudaSuccess;
+  return fail(
+      cudaErrorIllegalState,
+      "checked mode found work on the stream that did not go through cudart_lite; outside checked mode it would "
+      "overtake the frame, so call cudartLiteFrameFlush before it");
+}
+
+void Recorder::forget(Caller caller) {
+  const cudaError_t error = submit(caller);
+  const std::lock_guard lock(mutex_);
+  if (unseen_error_ == cudaSuccess) unseen_error_ = error;
+  cache_.clear();
+}
+
+void Recorder::watch_for_bypass() {
+  const std::lock_guard lock(mutex_);
+  // The legacy stream is busy whenever a blocking stream is.
+  watching_ = may_be_capturing_ && stream_ != CU_STREAM_LEGACY;
+}
+
+void Recorder::check_for_bypass() {
+  const RelaxedCapture relaxed;
+  bypassed_ |= context_.is_alive() && cu::StreamQuery.unordered(stream_) == cudaErrorNotReady;
+}
+
+}  // namespace cudart_lite

@@ -1,0 +1,81 @@
+#include "launch/staging.h"
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+
+#include "driver/global.h"
+#include "driver/log.h"
+
+namespace cudart_lite {
+namespace {
+
+constexpr size_t kSmallestBlock = 4096;
+constexpr size_t kMaxBlocksOfOneSize = 256;  // in one context
+constexpr int kMaxQueries = 4;               // if the oldest few are busy, the rest most likely are
+
+struct StagingPool {
+  std::mutex mutex;
+  std::list<StagingBlock> blocks;  // the longest unused first
+
+  void release() {
+    for (const StagingBlock& block : blocks) {
+      ScopedContext scope;
+      if (!block.context.is_alive() || scope.enter(block.context.handle) != cudaSuccess) continue;
+      if (block.idle != nullptr) log_if_failed(cu::EventDestroy(block.idle), "destroying an event");
+      if (block.memory != nullptr) log_if_failed(cu::MemFreeHost.unordered(block.memory), "freeing pinned memory");
+    }
+    blocks.clear();
+  }
+};
+
+bool is_idle(const StagingBlock& block) {
+  return block.idle == nullptr || cu::EventQuery.unordered(block.idle) == cudaSuccess;
+}
+
+}  // namespace
+
+cudaError_t StagingLease::take(const ContextRef& context, size_t bytes, const void* preferred) {
+  const size_t size = std::max(kSmallestBlock, std::bit_ceil(bytes));
+  const auto fits = [&](const StagingBlock& block) { return block.context.id == context.id && block.size == size; };
+  StagingPool& pool = global<StagingPool>();
+  std::unique_lock lock(pool.mutex);
+  auto found = std::ranges::find_if(pool.blocks, [&](const StagingBlock& block) {
+    return block.memory == preferred && fits(block) && is_idle(block);
+  });
+  int queries = 0;
+  if (found == pool.blocks.end()) {
+    found = std::ranges::find_if(pool.blocks, [&](const StagingBlock& block) {
+      return fits(block) && ++queries <= kMaxQueries && is_idle(block);
+    });
+  }
+  if (found != pool.blocks.end()) {
+    held_.splice(held_.begin(), pool.blocks, found);
+  } else if (static_cast<size_t>(queries) < kMaxBlocksOfOneSize) {
+    pool.blocks.remove_if(
+        [&](const StagingBlock& block) { return block.context.id != context.id && !block.context.is_alive(); });
+    held_.push_back({context, size});
+  } else {
+    return fail(cudaErrorNotReady, "every staging block is busy");
+  }
+  lock.unlock();
+
+  StagingBlock& block = held_.front();
+  if (block.memory == nullptr) TRY(cu::MemHostAlloc(&block.memory, size, 0));
+  return block.idle == nullptr ? cu::EventCreate(&block.idle, CU_EVENT_DISABLE_TIMING) : cudaSuccess;
+}
+
+void StagingLease::busy_until_done(CUstream stream) {
+  if (held_.empty() || cu::EventRecord.unordered(held_.front().idle, stream) == cudaSuccess) return;
+  // Without the event, only waiting makes the block safe to use again.
+  log_if_failed(cu::StreamSynchronize.unordered(stream), "waiting for a frame's uploads");
+}
+
+StagingLease::~StagingLease() {
+  if (held_.empty()) return;
+  StagingPool& pool = global<StagingPool>();
+  const std::lock_guard lock(pool.mutex);
+  pool.blocks.splice(pool.blocks.end(), held_);
+}
+
+}  // namespace cudart_lite
