@@ -22,7 +22,11 @@ cudaError_t cudaGraphicsResourceGetMappedEglFrame(EglFrame* frame, cudaGraphicsR
 }
 
 cudaError_t cudaEventCreateFromEGLSync(cudaEvent_t* event, void* sync, unsigned flags) {
-  return entry([&] { return cu::EventCreateFromEGLSync(event, sync, flags); });
+  return entry([&] {
+    if (!cu::EventCreateFromEGLSync.available())
+      return fail(cudaErrorNotSupported, "this platform's driver makes no events from EGL syncs");
+    return cu::EventCreateFromEGLSync(event, sync, flags);
+  });
 }
 
 cudaError_t cudaEGLStreamConsumerConnect(EglConnection* connection, void* egl_stream) {

@@ -1,6 +1,7 @@
 // Memory and semaphores imported from other APIs, such as Vulkan.
 // The descriptions gained reserved fields in CUDA 13, so they are copied member by member.
 #include <bit>
+#include <memory>
 
 #include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
@@ -37,37 +38,21 @@ Driver to_driver_handle(const Runtime& given) {
   return description;
 }
 
-// Takes any toolkit's form of the parameters, and leaves the reserved fields zero.
-template <class Driver, class Runtime, class Submit>
-cudaError_t submit_semaphores(Submit submit, const cudaExternalSemaphore_t* semaphores, const Runtime* given,
-                              unsigned count, cudaStream_t stream) {
-  TRY(require(given, "the array of parameters"));
-  boost::container::small_vector<Driver, 4> all(count);
-  for (Driver& each : all) {
-    each.params.fence.value = given->params.fence.value;
-    each.params.nvSciSync.reserved = given->params.nvSciSync.reserved;
-    each.params.keyedMutex.key = given->params.keyedMutex.key;
-    if constexpr (requires { each.params.keyedMutex.timeoutMs; }) {
-      each.params.keyedMutex.timeoutMs = given->params.keyedMutex.timeoutMs;
-    }
-    each.flags = (given++)->flags;
+#if CUDART_VERSION < 13000
+// Parameters in the form of CUDA 11.1, as today's. Null stays null.
+template <class Current, class Old>
+std::unique_ptr<Current[]> widen_parameters(const Old* old, unsigned count) {
+  if (old == nullptr) return nullptr;
+  auto current = std::make_unique<Current[]>(count);
+  for (unsigned i = 0; i < count; ++i) {
+    current[i].params.fence.value = old[i].params.fence.value;
+    current[i].params.nvSciSync.reserved = old[i].params.nvSciSync.reserved;
+    current[i].params.keyedMutex = std::bit_cast<decltype(current[i].params.keyedMutex)>(old[i].params.keyedMutex);
+    current[i].flags = old[i].flags;
   }
-  return submit(as_driver<CUexternalSemaphore>(semaphores), all.data(), count, stream);
+  return current;
 }
-
-template <class Runtime>
-cudaError_t signal_semaphores(const cudaExternalSemaphore_t* semaphores, const Runtime* given, unsigned count,
-                              cudaStream_t stream) {
-  return submit_semaphores<CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS>(cu::SignalExternalSemaphoresAsync, semaphores, given,
-                                                                  count, stream);
-}
-
-template <class Runtime>
-cudaError_t await_semaphores(const cudaExternalSemaphore_t* semaphores, const Runtime* given, unsigned count,
-                             cudaStream_t stream) {
-  return submit_semaphores<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS>(cu::WaitExternalSemaphoresAsync, semaphores, given,
-                                                                count, stream);
-}
+#endif
 
 }  // namespace
 
@@ -126,7 +111,11 @@ cudaError_t cudaDestroyExternalSemaphore(cudaExternalSemaphore_t semaphore) {
 cudaError_t CURRENT_FORM(cudaSignalExternalSemaphoresAsync, )(const cudaExternalSemaphore_t* semaphores,
                                                               const cudaExternalSemaphoreSignalParams* parameters,
                                                               unsigned count, cudaStream_t stream) {
-  return entry([&] { return signal_semaphores(semaphores, parameters, count, stream); });
+  return entry([&] {
+    return cu::SignalExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores),
+                                             as_driver<CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS>(parameters), count,
+                                             stream);
+  });
 }
 cudaError_t CURRENT_FORM(cudaSignalExternalSemaphoresAsync, _ptsz)(const cudaExternalSemaphore_t* semaphores,
                                                                    const cudaExternalSemaphoreSignalParams* parameters,
@@ -137,7 +126,10 @@ cudaError_t CURRENT_FORM(cudaSignalExternalSemaphoresAsync, _ptsz)(const cudaExt
 cudaError_t CURRENT_FORM(cudaWaitExternalSemaphoresAsync, )(const cudaExternalSemaphore_t* semaphores,
                                                             const cudaExternalSemaphoreWaitParams* parameters,
                                                             unsigned count, cudaStream_t stream) {
-  return entry([&] { return await_semaphores(semaphores, parameters, count, stream); });
+  return entry([&] {
+    return cu::WaitExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores),
+                                           as_driver<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS>(parameters), count, stream);
+  });
 }
 cudaError_t CURRENT_FORM(cudaWaitExternalSemaphoresAsync, _ptsz)(const cudaExternalSemaphore_t* semaphores,
                                                                  const cudaExternalSemaphoreWaitParams* parameters,
@@ -149,7 +141,10 @@ cudaError_t CURRENT_FORM(cudaWaitExternalSemaphoresAsync, _ptsz)(const cudaExter
 cudaError_t cudaSignalExternalSemaphoresAsync(const cudaExternalSemaphore_t* semaphores,
                                               const cudaExternalSemaphoreSignalParams_v1* parameters, unsigned count,
                                               cudaStream_t stream) {
-  return entry([&] { return signal_semaphores(semaphores, parameters, count, stream); });
+  return entry([&] {
+    const auto current = widen_parameters<CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS>(parameters, count);
+    return cu::SignalExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores), current.get(), count, stream);
+  });
 }
 cudaError_t cudaSignalExternalSemaphoresAsync_ptsz(const cudaExternalSemaphore_t* semaphores,
                                                    const cudaExternalSemaphoreSignalParams_v1* parameters,
@@ -160,7 +155,10 @@ cudaError_t cudaSignalExternalSemaphoresAsync_ptsz(const cudaExternalSemaphore_t
 cudaError_t cudaWaitExternalSemaphoresAsync(const cudaExternalSemaphore_t* semaphores,
                                             const cudaExternalSemaphoreWaitParams_v1* parameters, unsigned count,
                                             cudaStream_t stream) {
-  return entry([&] { return await_semaphores(semaphores, parameters, count, stream); });
+  return entry([&] {
+    const auto current = widen_parameters<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS>(parameters, count);
+    return cu::WaitExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores), current.get(), count, stream);
+  });
 }
 cudaError_t cudaWaitExternalSemaphoresAsync_ptsz(const cudaExternalSemaphore_t* semaphores,
                                                  const cudaExternalSemaphoreWaitParams_v1* parameters, unsigned count,

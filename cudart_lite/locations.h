@@ -31,14 +31,15 @@ inline CUmemLocation to_driver_location(cudaMemLocation location) {
   return mapped;
 }
 
-// A copy of a caller's array as the driver's type, for mapping in place. A null array stays null.
+// A copy of a caller's array as the driver's type, for mapping in place. A null array that should have items
+// stays null.
 template <class DriverType>
 class DriverArray {
  public:
   template <class RuntimeType>
-  DriverArray(const RuntimeType* items, size_t count) : is_null_(items == nullptr) {
+  DriverArray(const RuntimeType* items, size_t count) : is_null_(items == nullptr && count != 0) {
     static_assert(sizeof(RuntimeType) == sizeof(DriverType));
-    if (is_null_) return;
+    if (items == nullptr) return;
     items_.resize(count);
     memcpy(items_.data(), items, count * sizeof(DriverType));
   }

@@ -150,7 +150,11 @@ cudaError_t cudaMemDiscardBatchAsync_ptsz(void** ranges, size_t* sizes, size_t c
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* start, size_t bytes, unsigned flags) {
   static_assert(cudaMemAttachSingle == CU_MEM_ATTACH_SINGLE);
-  return entry([&] { return cu::StreamAttachMemAsync(stream, to_device_pointer(start), bytes, flags); });
+  return entry([&] {
+    // The driver crashes on this.
+    if (flags == 0) return fail(cudaErrorInvalidValue, "the flags name no cudaMemAttach mode");
+    return cu::StreamAttachMemAsync(stream, to_device_pointer(start), bytes, flags);
+  });
 }
 cudaError_t cudaStreamAttachMemAsync_ptsz(cudaStream_t stream, void* start, size_t bytes, unsigned flags) {
   return cudaStreamAttachMemAsync(per_thread(stream), start, bytes, flags);

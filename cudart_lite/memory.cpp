@@ -38,6 +38,14 @@ cudaError_t allocate_pinned(void** pointer, size_t bytes, unsigned flags) {
   return allocate_unless_empty(pointer, bytes, [&] { return cu::MemHostAlloc(pointer, bytes, flags); });
 }
 
+// The driver frees memory for a thread that has no context, so none is created. One that was reset is revived.
+// Programs free null in order to create their context.
+cudaError_t prepare_to_free(const void* pointer) {
+  CUcontext context = nullptr;
+  TRY(cu::CtxGetCurrent(&context));
+  return context != nullptr || pointer == nullptr ? ensure_context() : cudaSuccess;
+}
+
 cudaError_t describe_pointer(cudaPointerAttributes& attributes, const void* pointer) {
   cudaPointerAttributes found{};
   unsigned is_managed = 0;
@@ -86,10 +94,10 @@ cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
   });
 }
 
-// Programs free null in order to create their context. Freeing anything else creates none.
 cudaError_t cudaFree(void* pointer) {
   return entry_without_context([&] {
-    if (pointer == nullptr) return ensure_context();
+    TRY(prepare_to_free(pointer));
+    if (pointer == nullptr) return cudaSuccess;
     return free_allocation(pointer, [&] { return cu::MemFree(to_device_pointer(pointer)); });
   });
 }
@@ -107,7 +115,10 @@ cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
 }
 
 cudaError_t cudaFreeHost(void* pointer) {
-  return entry_without_context([&] { return pointer == nullptr ? ensure_context() : cu::MemFreeHost(pointer); });
+  return entry_without_context([&] {
+    TRY(prepare_to_free(pointer));
+    return pointer == nullptr ? cudaSuccess : cu::MemFreeHost(pointer);
+  });
 }
 
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
@@ -115,7 +126,10 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
 }
 
 cudaError_t cudaHostUnregister(void* pointer) {
-  return entry_without_context([&] { return cu::MemHostUnregister(pointer); });
+  return entry_without_context([&] {
+    TRY(prepare_to_free(pointer));
+    return cu::MemHostUnregister(pointer);
+  });
 }
 
 cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* host_pointer, unsigned flags) {
