@@ -102,3 +102,16 @@ function(cudart_lite_add_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}" TIMEOUT ${arg_TIMEOUT}
     SKIP_RETURN_CODE 77 LABELS "${directory};${test_driver};${arg_LABELS}")
 endfunction()
+
+# cudart_lite_add_image(OUTPUT SOURCE nvcc-flag...)
+#
+# Compiles SOURCE to a file for loading at run time. List OUTPUT among a target's sources to have it built.
+list(GET CMAKE_CUDA_ARCHITECTURES -1 architecture)
+string(REGEX REPLACE "^([0-9]+).*" "sm_\\1" CUDART_LITE_IMAGE_ARCHITECTURE ${architecture})
+function(cudart_lite_add_image output source)
+  if(CMAKE_CUDA_HOST_COMPILER)
+    set(host_compiler -ccbin ${CMAKE_CUDA_HOST_COMPILER})
+  endif()
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} VERBATIM
+    COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -std=c++17 ${ARGN} -o ${output} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+endfunction()

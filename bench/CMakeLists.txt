@@ -1,0 +1,36 @@
+# Built only on request, by the target `benchmarks`; run.sh runs them.
+set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
+find_package(benchmark QUIET)
+if(NOT benchmark_FOUND OR CUDAToolkit_VERSION VERSION_LESS 12)
+  return()
+endif()
+link_libraries(cudart_lite_options)
+
+cudart_lite_add_image(kernels.fatbin kernels.cu -fatbin -arch=${CUDART_LITE_IMAGE_ARCHITECTURE})
+
+add_library(workloads OBJECT workloads.cu)
+set_target_properties(workloads PROPERTIES POSITION_INDEPENDENT_CODE ON CUDA_VISIBILITY_PRESET hidden)
+add_library(workloads_libcudart MODULE)
+set_target_properties(workloads_libcudart PROPERTIES PREFIX "")
+target_link_libraries(workloads_libcudart PRIVATE workloads CUDA::cudart_static)
+
+add_executable(runtime_benchmarks harness.cpp startup.cpp launches.cpp scenes.cpp frames.cpp kernels.fatbin)
+target_link_libraries(runtime_benchmarks PRIVATE workloads benchmark::benchmark CUDA::cuda_driver)
+set_target_properties(runtime_benchmarks PROPERTIES SKIP_BUILD_RPATH ON)
+#add_executable(simulator_sort simulator_sort.cu)
+#target_link_libraries(simulator_sort PRIVATE benchmark::benchmark)
+cudart_lite_replace_runtime(runtime_benchmarks)
+
+add_custom_target(gpu_benchmarks DEPENDS runtime_benchmarks workloads_libcudart)
+add_custom_target(benchmarks DEPENDS gpu_benchmarks)
+
+function(link_with_each_runtime name source)
+  add_executable(${name}.lite ${source})
+  cudart_lite_replace_runtime(${name}.lite)
+  add_executable(${name}.libcudart ${source})
+  target_link_libraries(${name}.libcudart PRIVATE CUDA::cudart_static)
+  target_link_options(${name}.libcudart PRIVATE $<HOST_LINK:LINKER:--gc-sections>)
+  add_dependencies(gpu_benchmarks ${name}.lite ${name}.libcudart)
+endfunction()
+link_with_each_runtime(startup startup_program.cpp)
+link_with_each_runtime(one_kernel one_kernel.cu)

@@ -1,0 +1,47 @@
+// Registration and the first launch happen once in a process, so each round starts a program with each runtime.
+#include <cstdio>
+#include <iomanip>
+#include <sstream>
+
+#include "bench/harness.h"
+
+namespace {
+
+void run_startup(const std::string& runtime, const std::string& arguments, Samples& samples) {
+  std::ostringstream command;
+  command << std::quoted(beside_program("startup.") + runtime) << ' ' << std::quoted(beside_program("kernels.fatbin"))
+          << ' ' << arguments;
+  FILE* output = popen(command.str().c_str(), "r");
+  char line[128] = "";
+  CHECK(output == nullptr || fgets(line, sizeof line, output) == nullptr || pclose(output) != 0);
+  std::istringstream figures(line);
+  for (const char* name : {"_register", "_heap", "_launch"}) {
+    double value = 0;
+    figures >> value;
+    samples.add(runtime + name, value);
+  }
+}
+
+void compare_startup(benchmark::State& state, const std::string& arguments,
+                     std::initializer_list<std::string> figures) {
+  Samples samples;
+  for (auto _ : state) {
+    run_startup("lite", arguments, samples);
+    run_startup("libcudart", arguments, samples);
+  }
+  for (const std::string& figure : figures) {
+    const double ours = state.counters["lite_" + figure] = samples.median("lite_" + figure);
+    const double theirs = state.counters["libcudart_" + figure] = samples.median("libcudart_" + figure);
+    state.counters[figure + "_ratio"] = ours / theirs;
+  }
+}
+
+void registration(benchmark::State& state) {
+  compare_startup(state, std::to_string(state.range(0)), {"register", "heap"});
+}
+BENCHMARK(registration)->ArgName("images")->Arg(200)->Arg(2000)->Iterations(5);
+
+void first_launch(benchmark::State& state) { compare_startup(state, "200 launch", {"launch"}); }
+BENCHMARK(first_launch)->Iterations(5);
+
+}  // namespace

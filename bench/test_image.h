@@ -1,0 +1,53 @@
+// kernels.fatbin, registered with the calls that nvcc's objects make.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <fstream>
+#include <iterator>
+#include <string>
+#include <vector>
+
+#include "registry/fatbin.h"
+
+extern "C" {
+void** __cudaRegisterFatBinary(void* wrapper);
+void __cudaRegisterFunction(void** image, const char* host_function, char* device_function, const char* name, int,
+                            uint3*, uint3*, dim3*, dim3*, int*);
+void __cudaRegisterFatBinaryEnd(void** image);
+void __cudaUnregisterFatBinary(void** image);
+}
+
+inline std::string read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+// It must not move once it is registered.
+class TestImage {
+ public:
+  static constexpr int kKernels = 50;
+
+  explicit TestImage(std::string code) : code_(std::move(code)) {
+    for (int i = 0; i < kKernels; ++i) snprintf(names_[i], sizeof names_[i], "k%02d", i);
+  }
+
+  void register_kernels() {
+    wrapper_.container = code_.data();
+    handle_ = __cudaRegisterFatBinary(&wrapper_);
+    for (char* name : names_)
+      __cudaRegisterFunction(handle_, name, name, name, -1, nullptr, nullptr, nullptr, nullptr, nullptr);
+    __cudaRegisterFatBinaryEnd(handle_);
+  }
+  void unregister() { __cudaUnregisterFatBinary(handle_); }
+
+  // A kernel's name doubles as its host address.
+  const char* kernel(int index) const { return names_[index]; }
+  const void* wrapper() const { return &wrapper_; }
+
+ private:
+  std::string code_;
+  char names_[kKernels][16]{};
+  cudart_lite::FatbinWrapper wrapper_{cudart_lite::kFatbinWrapperMagic, 1, nullptr, nullptr};
+  void** handle_ = nullptr;
+};
