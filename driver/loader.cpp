@@ -1,5 +1,7 @@
 #include "driver/loader.h"
 
+#include <cstring>
+
 #include "driver/driver.h"
 #include "driver/error_names.h"
 #include "driver/log.h"
@@ -14,15 +16,28 @@ namespace {
 constexpr int kOldestDriver = 12000;
 
 struct FunctionRequest {
-  const char* name;
-  int version;
+  uint16_t version;
   bool per_thread;
 };
 
 constexpr FunctionRequest kRequests[] = {
-#define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) {"cu" #name, version, per_thread},
+#define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) {version, per_thread},
 #include "driver/functions.def"
 };
+
+// Back to back, since a pointer to each would add 10 KB of relocations to every program.
+constexpr const char* kFunctionNames =
+#define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) "cu" #name "\0"
+#include "driver/functions.def"
+    ;
+
+const char* next_name(const char* name) { return name + strlen(name) + 1; }
+
+const char* name_of(FunctionId id) {
+  const char* name = kFunctionNames;
+  for (size_t i = 0; i < static_cast<size_t>(id); ++i) name = next_name(name);
+  return name;
+}
 
 std::atomic<void*> driver_library{nullptr};  // set once the table is filled
 std::atomic<int> found_version{0};
@@ -70,17 +85,19 @@ cudaError_t resolve_functions(const char* path, void* library) {
   const auto get_address = reinterpret_cast<GetProcAddress>(os::find_export(library, "cuGetProcAddress_v2"));
   if (get_address == nullptr) return fail(cudaErrorInsufficientDriver, "%s does not export cuGetProcAddress_v2", path);
   std::atomic<void*>* slot = function_table;
+  const char* name = kFunctionNames;
   for (const FunctionRequest& request : kRequests) {
     void* address = nullptr;
     if (request.version <= found_version) {
       const auto flags =
           request.per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
-      const CUresult result = get_address(request.name, &address, request.version, flags, nullptr);
+      const CUresult result = get_address(name, &address, request.version, flags, nullptr);
       if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_FOUND) {
-        return fail(static_cast<cudaError_t>(result), "%s failed to look up %s (error %d)", path, request.name, result);
+        return fail(static_cast<cudaError_t>(result), "%s failed to look up %s (error %d)", path, name, result);
       }
     }
     (slot++)->store(address, std::memory_order_relaxed);
+    name = next_name(name);
   }
   return cudaSuccess;
 }
@@ -142,7 +159,7 @@ cudaError_t fail_missing_function(FunctionId id) {
   if (driver_library == nullptr) return fail(cudaErrorInitializationError, "the driver is not loaded");
   const FunctionRequest& request = kRequests[static_cast<size_t>(id)];
   return fail(cudaErrorCallRequiresNewerDriver, "this needs a newer driver: CUDA %d.%d's lacks %s, from CUDA %d.%d",
-              major_of(found_version), minor_of(found_version), request.name, major_of(request.version),
+              major_of(found_version), minor_of(found_version), name_of(id), major_of(request.version),
               minor_of(request.version));
 }
 
@@ -150,7 +167,7 @@ cudaError_t fail_missing_function(FunctionId id) {
 cudaError_t fail_in_driver(FunctionId id, CUresult result) {
   const auto error = static_cast<cudaError_t>(result);
   if (error == cudaErrorNotReady) return error;
-  return fail(error, "%s (error %d from %s)", error_message(error), result, kRequests[static_cast<size_t>(id)].name);
+  return fail(error, "%s (error %d from %s)", error_message(error), result, name_of(id));
 }
 
 }  // namespace cudart_lite
