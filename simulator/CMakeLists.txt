@@ -2,8 +2,19 @@
 add_subdirectory(image)
 add_subdirectory(ptx)
 
-# The names of the toolkit's results, for cuGetErrorName.
-find_file(cuda_header cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+# A driver may be newer than the toolkit, so with an old toolkit the simulator can be built from a newer one's headers.
+set(CUDART_LITE_SIMULATOR_HEADERS "" CACHE PATH "The folder of the cuda.h that the simulator is built from")
+find_file(cuda_header cuda.h PATHS ${CUDART_LITE_SIMULATOR_HEADERS} ${CUDAToolkit_INCLUDE_DIRS}
+  NO_DEFAULT_PATH NO_CACHE REQUIRED)
+get_filename_component(cuda_headers ${cuda_header} DIRECTORY)
+file(STRINGS ${cuda_header} cuda_version REGEX "^#define CUDA_VERSION ")
+string(REGEX MATCH "[0-9]+" cuda_version "${cuda_version}")
+if(cuda_version LESS 12090)
+  message(STATUS "The simulator is left out: point CUDART_LITE_SIMULATOR_HEADERS at the headers of CUDA 12.9 or later")
+  return()
+endif()
+
+# The names of the driver's results, for cuGetErrorName.
 file(STRINGS ${cuda_header} results REGEX "^ *CUDA_ERROR_[A-Z0-9_]+ *=")
 string(REGEX MATCHALL "CUDA_ERROR_[A-Z0-9_]+" results "${results}")
 list(TRANSFORM results REPLACE ".+" "RESULT(\\0)")
@@ -18,6 +29,7 @@ set_target_properties(cudart_lite_simulator PROPERTIES
 # The front is bookkeeping, where compile time matters more than speed.
 target_compile_options(cudart_lite_simulator PRIVATE -O1 -Wno-deprecated-declarations)
 target_include_directories(cudart_lite_simulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(cudart_lite_simulator SYSTEM BEFORE PRIVATE ${cuda_headers})
 target_link_libraries(cudart_lite_simulator PRIVATE cudart_lite_options cudart_lite_ptx Threads::Threads)
 # Its threads and its state last as long as the process, so it is never unloaded.
 target_link_options(cudart_lite_simulator PRIVATE

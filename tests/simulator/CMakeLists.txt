@@ -1,4 +1,5 @@
-if(NOT TARGET cudart_lite_simulator)
+# These tests call functions that older toolkits do not declare.
+if(CUDAToolkit_VERSION VERSION_LESS 12.9)
   return()
 endif()
 

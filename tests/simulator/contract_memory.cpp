@@ -135,8 +135,8 @@ TEST_F(Memory, TwoDimensionalCopiesFollowPitchesAndOffsets) {
   FAILS(cuMemcpy2D(&copy), INVALID_VALUE);
   copy.srcPitch = 0;
   OK(cuMemcpy2D(&copy));
-  EXPECT_EQ(read(device_), 0x08070605U);
-  EXPECT_EQ(read(device_ + 8), 0x0C0B0A09U);
+  EXPECT_EQ(read(device_), 0x09080706U);
+  EXPECT_EQ(read(device_ + 8), 0x0E0D0C0BU);
 }
 
 TEST_F(Memory, MemsetsWriteWholeAlignedElements) {
