@@ -92,7 +92,7 @@ class Files(ToolTest):
         cls.addClassCleanup(folder.cleanup)
         shutil.copy(Path(__file__).with_name("kernels.cu"), folder.name)
         os.chdir(folder.name)
-        host = os.environ["NVCC_CCBIN"]
+        host = os.environ["HOST_COMPILER"]
         script = f"""
             nvcc() {{ "$NVCC" {f'-ccbin {host}' if host else ''} "$@"; }}
             nvcc -c -arch=sm_80 kernels.cu -o both.o --keep
