@@ -25,6 +25,12 @@ uint64_t FloatFormat::from_double(double value, Rounding rounding) const {
   return round(std::signbit(value), significand, std::max(field, 1) - 1075, rounding);
 }
 
+uint64_t FloatFormat::from_double_flushed(double value, Rounding rounding) const {
+  const uint64_t result = from_double(value, rounding);
+  const bool is_tiny = magnitude(from_double(2 * value, rounding)) >> fraction_bits_ < 2;
+  return is_tiny ? result & sign() : result;
+}
+
 uint64_t FloatFormat::round(bool negative, uint64_t significand, int exponent, Rounding rounding) const {
   const uint64_t sign_bit = negative ? sign() : 0;
   if (significand == 0) return sign_bit;

@@ -27,6 +27,8 @@ class FloatFormat {
 
   constexpr bool is_nan(uint64_t value) const { return magnitude(value) > infinity() - !has_infinity_; }
   constexpr bool is_zero_or_subnormal(uint64_t value) const { return magnitude(value) >> fraction_bits_ == 0; }
+  // Rounding up from a subnormal can give this too.
+  constexpr bool is_least_normal(uint64_t value) const { return magnitude(value) == uint64_t{1} << fraction_bits_; }
   // .ftz
   constexpr uint64_t flush(uint64_t value) const { return is_zero_or_subnormal(value) ? value & sign() : value; }
   // .sat: into [+0, 1], with NaN as 0.
@@ -43,6 +45,8 @@ class FloatFormat {
   }
   // A NaN becomes the canonical one.
   uint64_t from_double(double value, Rounding rounding = Rounding::kNearestEven) const;
+  // With .ftz: a result is zero if, rounded to full precision, it is below the least normal number.
+  uint64_t from_double_flushed(double value, Rounding rounding) const;
   // Rounds significand * 2^exponent.
   uint64_t round(bool negative, uint64_t significand, int exponent, Rounding rounding) const;
 
@@ -60,7 +64,7 @@ class FloatFormat {
   bool has_infinity_;
 };
 
-// To a whole number. It does not depend on the host's rounding mode being changed.
+// To a whole number. The host must be rounding to nearest.
 double round_to_integral(double value, Rounding rounding);
 
 }  // namespace cudart_lite::ptx

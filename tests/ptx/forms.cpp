@@ -152,6 +152,9 @@ Family floating() {
     {"f32", "$:$ $", "<min,max><,.ftz><,.NaN><,.xorsign.abs>.$ d, a, b;"},
     {"f64", "$:$ $", "<min,max>.$ d, a, b;"},
     {"f32 f64", "$:$ $", "copysign.$ d, a, b;"},
+    // Results just below the least normal number, which round up to it.
+    {"f32", "$:b32 b32", "and.b32 t, a, 7; sub.u32 t, 0x3f800002, t; and.b32 u, b, 3; add.u32 u, u, 0x800000; <mul,div>.<rn,rp>.ftz.$ d, u, t;"},
+    {"f32", "$:b64", "and.b64 x, a, 0x7fffffff; sub.u64 x, 0x3810000000000000, x; cvt.<rn,rp>.ftz.$.f64 d, x;"},
     {"f32 f64", "$:$", "add.rn.$ d, a, <0f3FC00001,0d3FF8000000000001,0.1,-2.5e-3>;"},
   });
 }
@@ -166,6 +169,7 @@ Family half() {
     {"bf16 bf16x2", "$:$", "<abs,neg>.$ d, a;"},
     {"f16 f16x2 bf16 bf16x2", "$:$ $", "<min,max><,.NaN><,.xorsign.abs>.$ d, a, b;"},
     {"f16", "$:$ $", "<min,max>.ftz.$ d, a, b;"},
+    {"f16", "$:b16 b16", "and.b16 a, a, 7; sub.u16 a, 0x3c02, a; and.b16 b, b, 3; add.u16 b, b, 0x400; mul.ftz.$ d, a, b;"},
   });
 }
 

@@ -114,7 +114,8 @@ std::vector<Outputs> run(const Family& family) {
   check(cuDevicePrimaryCtxRetain(&context, device), "cuDevicePrimaryCtxRetain");
   check(cuCtxSetCurrent(context), "cuCtxSetCurrent");
   check(cuModuleLoadData(&module, generate_ptx(family).c_str()), "cuModuleLoadData");
-  const Buffer keeps_the_heap_mapped(1);
+  // So that the driver keeps its first block of memory mapped between forms.
+  const Buffer held(1);
   std::vector<Outputs> outputs;
   for (const Form& form : family.forms) {
     CUfunction kernel = nullptr;

@@ -11,7 +11,17 @@ namespace {
 // Gives the new value from the old one and the operands, all extended by the instruction's type.
 using Update = std::function<uint64_t(uint64_t old, uint64_t b, uint64_t c, bool in_shared)>;
 
+// Global memory has an adder of its own, which passes a NaN on unchanged. Shared memory uses the ordinary one.
+uint64_t add_doubles(uint64_t old, uint64_t b, uint64_t /*c*/, bool in_shared) {
+  constexpr FloatFormat kFormat(kF64);
+  if (in_shared && kFormat.is_nan(old)) return old | kFormat.quiet_bit();
+  if (!in_shared && kFormat.is_nan(b)) return b;
+  if (!in_shared && kFormat.is_nan(old)) return old;
+  return std::bit_cast<uint64_t>(kFormat.to_double(old) + kFormat.to_double(b));
+}
+
 Update float_addition(Type type) {
+  if (type == kF64) return add_doubles;
   return [type, format = FloatFormat(type)](uint64_t old, uint64_t b, uint64_t, bool in_shared) {
     // Only the adder in global memory flushes, and only floats.
     const auto flush = [&](uint64_t bits) { return type == kF32 && !in_shared ? format.flush(bits) : bits; };
@@ -20,7 +30,7 @@ Update float_addition(Type type) {
       const uint64_t x = old >> shift & low_bits(type.element_bits);
       const uint64_t y = b >> shift & low_bits(type.element_bits);
       const double sum = format.to_double(flush(x)) + format.to_double(flush(y));
-      result |= (type == kF64 ? std::bit_cast<uint64_t>(sum) : flush(format.from_double(sum))) << shift;
+      result |= flush(format.from_double(sum)) << shift;
     }
     return result;
   };

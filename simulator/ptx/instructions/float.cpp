@@ -87,6 +87,9 @@ double fused_narrow(double a, double b, double c) {
   return std::nextafter(sum, error * HUGE_VAL);
 }
 
+// Sums and products prefer their operands in another order. ptxas may swap those of a commutative operation.
+uint64_t sum_nan(uint64_t a, uint64_t b = 0, uint64_t c = 0) { return double_nan({b, c, a}); }
+
 // An operation that IEEE 754 rounds correctly. `function` takes floats or doubles.
 template <size_t Arity, typename Function>
 void compute_rounded(Decoder& decoder, Function function) {
@@ -95,17 +98,22 @@ void compute_rounded(Decoder& decoder, Function function) {
   Action action;
   if (mode.type == kF32) {
     action = each_element<Arity>(decoder, mode,
-                                 [function](auto... bits) { return single_bits(function(as_single(bits)...)); });
+                                 [function, rounding, flushes = mode.flushes](auto... bits) {
+      const uint64_t result = single_bits(function(as_single(bits)...));
+      return flushes && kSingle.is_least_normal(result) ? kSingle.from_double_flushed(function(kSingle.to_double(bits)...), rounding) : result;
+    });
   } else if (mode.type == kF64) {
     action = each_element<Arity>(decoder, mode, [function](auto... bits) {
       const double result = function(std::bit_cast<double>(bits)...);
-      return std::isnan(result) ? double_nan({bits...}) : std::bit_cast<uint64_t>(result);
+      if (!std::isnan(result)) return std::bit_cast<uint64_t>(result);
+      return std::is_same_v<Function, std::divides<>> ? double_nan({bits...}) : sum_nan(bits...);
     });
   } else {
     Decoder::require(rounding == Rounding::kNearestEven);
-    action = each_element<Arity>(decoder, mode, [function, format = mode.format](auto... bits) {
-      if constexpr (Arity == 3) return format.from_double(fused_narrow(format.to_double(bits)...));
-      return format.from_double(function(format.to_double(bits)...));
+    action = each_element<Arity>(decoder, mode, [function, format = mode.format, flushes = mode.flushes](auto... bits) {
+      double result = function(format.to_double(bits)...);
+      if constexpr (Arity == 3) result = fused_narrow(format.to_double(bits)...);
+      return flushes ? format.from_double_flushed(result, Rounding::kNearestEven) : format.from_double(result);
     });
   }
   decoder.emit(with_rounding(rounding, std::move(action)));

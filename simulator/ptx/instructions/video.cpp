@@ -60,16 +60,18 @@ void decode_scalar_video(Decoder& decoder) {
   const VideoSource a(decoder, 1, take_video_type(decoder));
   const VideoSource b(decoder, 2, take_video_type(decoder));
   const bool saturates = decoder.take("sat");
-  const std::string_view second_name = decoder.take_any({"add", "min", "max"});
-  const VideoOperation second = find_video_operation(decoder, second_name.empty() ? "add" : second_name);
-  const Slot c = second_name.empty() ? decoder.builder().constant(0) : decoder.source(3, result);
+  const std::string_view second = decoder.take_any({"add", "min", "max"});
+  const Slot c = second.empty() ? decoder.builder().constant(0) : decoder.source(3, result);
+  // As recorded, and unlike PTX's description, the intermediate result is taken as a 64-bit number of the result's kind,
+  // and an unsigned one saturates only at zero.
+  const Type wide = result.with_bits(64);
   decoder.emit([=, d = decoder.destination(0)](Warp& warp, LaneMask lanes) {
     for (const unsigned lane : EachLane{lanes}) {
-      const int64_t value = operation(a.of(warp, lane), b.of(warp, lane));
-      // The hardware's intermediate result has 34 bits.
-      const uint64_t limited = saturates ? saturate_integer(result, value) : Extend(kS64.with_bits(34))(value);
-      warp.write(d)[lane] =
-          second(static_cast<int64_t>(limited), static_cast<int64_t>(Extend(result)(warp.read(c)[lane])));
+      uint64_t value = operation(a.of(warp, lane), b.of(warp, lane));
+      if (saturates) value = saturate_integer(result.is_signed() ? result : wide, integer_value(kS64, value));
+      const Wide left = integer_value(wide, value);
+      const Wide right = integer_value(result, warp.read(c)[lane]);
+      warp.write(d)[lane] = static_cast<uint64_t>(second == "min" ? std::min(left, right) : second == "max" ? std::max(left, right) : left + right);
     }
   });
 }

@@ -1,0 +1,5 @@
+add_executable(ptx_instructions_test instructions_test.cpp forms.cpp inputs.cpp runner.cpp)
+target_link_libraries(ptx_instructions_test PRIVATE cudart_lite_options Boost::headers GTest::gtest CUDA::cuda_driver)
+target_compile_options(ptx_instructions_test PRIVATE -O1)
+set_target_properties(ptx_instructions_test PROPERTIES SKIP_BUILD_RPATH ON)
+cudart_lite_add_test(ptx_instructions_test SIMULATOR COMMAND ptx_instructions_test ${CMAKE_CURRENT_SOURCE_DIR}/recorded)
