@@ -1,0 +1,3 @@
+// Stream capture again, with stream 0 as the per-thread stream.
+// build: per-thread
+#include "tests/conformance/capture.cu"

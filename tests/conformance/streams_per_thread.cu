@@ -1,0 +1,3 @@
+// The stream calls again, with stream 0 as the per-thread stream.
+// build: per-thread
+#include "tests/conformance/streams.cu"
