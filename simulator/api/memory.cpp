@@ -31,12 +31,11 @@ void mem_alloc(CUdeviceptr* address, size_t size) {
 void mem_alloc_pitch(CUdeviceptr* address, size_t* pitch, size_t width, size_t height, unsigned element_size) {
   current_context();
   require(pitch != nullptr && (element_size == 4 || element_size == 8 || element_size == 16));
-  require(width <= kDeviceMemoryBytes, CUDA_ERROR_OUT_OF_MEMORY);
-  const size_t row = round_up(width, kPitchAlignment);
+  require(width <= SIZE_MAX - kPitchAlignment);
+  *pitch = round_up(width, kPitchAlignment);
   size_t size = 0;
-  require(!__builtin_mul_overflow(row, height, &size), CUDA_ERROR_OUT_OF_MEMORY);
+  require(!__builtin_mul_overflow(*pitch, height, &size), CUDA_ERROR_OUT_OF_MEMORY);
   mem_alloc(address, size);
-  *pitch = row;
 }
 
 void mem_alloc_managed(CUdeviceptr* address, size_t size, unsigned flags) {
@@ -121,7 +120,7 @@ void mem_host_register(void* pointer, size_t size, unsigned flags) {
 }
 
 void mem_host_unregister(void* pointer) {
-  current_context();
+  check_current_context();
   require(pointer != nullptr);
   require(find_allocation(to_address(pointer)) != nullptr, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
   const Allocation& allocation = allocation_starting_at(to_address(pointer));

@@ -27,7 +27,7 @@ void read_attribute(void* data, CUpointer_attribute attribute, CUdeviceptr addre
       return write_attribute(data, memory.is_host() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: {
       const bool reachable =
-          known != nullptr && (this_thread().contexts.empty() || is_reachable(memory, top_context()));
+          known != nullptr && (this_thread().contexts.empty() ? !on_device : is_reachable(memory, top_context()));
       return write_attribute<CUdeviceptr>(data, reachable ? address : 0);
     }
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
@@ -91,8 +91,9 @@ void mem_get_address_range(CUdeviceptr* base, size_t* size, CUdeviceptr address)
 
 void mem_host_get_device_pointer(CUdeviceptr* address, void* pointer, unsigned flags) {
   current_context();
+  required(address) = 0;
   require(flags == 0 && required(find_allocation(to_address(pointer))).is_host());
-  required(address) = to_address(pointer);
+  *address = to_address(pointer);
 }
 
 void mem_host_get_flags(unsigned* flags, void* pointer) {
