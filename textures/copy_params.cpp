@@ -12,24 +12,20 @@ namespace {
 // Where there is no array, extents and positions count bytes.
 constexpr Format kBytes = {CU_AD_FORMAT_UNSIGNED_INT8, cudaChannelFormatKindUnsigned, 1, 8, 1, 1, Reads::kInteger};
 
-// The units of a copy's two sides and of its extent.
+// A copy's extent counts the elements of its array. Whatever the documentation says, libcudart takes both x positions
+// in that unit too, even one in linear memory. For a compressed array they count texels, of which a block has several.
 struct CopyUnits {
-  Format source = kBytes, destination = kBytes, extent = kBytes;
+  Format extent = kBytes;
+  size_t source_block = 1, destination_block = 1;
 };
 
 cudaError_t find_copy_units(CUarray source, CUarray destination, CopyUnits& units) {
-  ArrayShape shape;
-  if (destination != nullptr) {
-    TRY(find_array_shape(destination, shape));
-    units.extent = units.destination = shape.format;
-  }
-  if (source != nullptr) {
-    TRY(find_array_shape(source, shape));
-    units.extent = units.source = shape.format;
-  }
-  if (destination == nullptr || units.destination.bytes == units.extent.bytes) return cudaSuccess;
-  return fail(cudaErrorInvalidValue, "the arrays have elements of %d and %d bytes", units.source.bytes,
-              units.destination.bytes);
+  ArrayShape from = {{}, kBytes}, to = {{}, kBytes};
+  if (source != nullptr) TRY(find_array_shape(source, from));
+  if (destination != nullptr) TRY(find_array_shape(destination, to));
+  units = {source != nullptr ? from.format : to.format, from.format.block_side, to.format.block_side};
+  if (destination == nullptr || to.format.bytes == units.extent.bytes) return cudaSuccess;
+  return fail(cudaErrorInvalidValue, "the arrays have elements of %d and %d bytes", from.format.bytes, to.format.bytes);
 }
 
 cudaError_t check_copy_side(cudaArray_t array, const cudaPitchedPtr& memory, cudaExtent extent, const char* side) {
@@ -74,10 +70,9 @@ cudaError_t to_driver_copy(const cudaMemcpy3DParms& from, CUDA_MEMCPY3D& to) {
   to.dstArray = to_driver_array(from.dstArray);
   CopyUnits units;
   TRY(find_copy_units(to.srcArray, to.dstArray, units));
-  const cudaExtent blocks = {units.extent.blocks(from.extent.width), units.extent.blocks(from.extent.height),
-                             from.extent.depth};
-  TRY(check_copy_side(from.srcArray, from.srcPtr, blocks, "source"));
-  TRY(check_copy_side(from.dstArray, from.dstPtr, blocks, "destination"));
+  const cudaExtent checked = {from.extent.width, units.extent.blocks(from.extent.height), from.extent.depth};
+  TRY(check_copy_side(from.srcArray, from.srcPtr, checked, "source"));
+  TRY(check_copy_side(from.dstArray, from.dstPtr, checked, "destination"));
 
   to.srcMemoryType = memory_type(from.srcArray, from.kind, cudaMemcpyHostToDevice);
   if (to.srcMemoryType == CU_MEMORYTYPE_HOST) {
@@ -86,8 +81,8 @@ cudaError_t to_driver_copy(const cudaMemcpy3DParms& from, CUDA_MEMCPY3D& to) {
     to.srcDevice = to_device_pointer(from.srcPtr.ptr);
   }
   if (from.srcArray == nullptr) to.srcPitch = from.srcPtr.pitch, to.srcHeight = from.srcPtr.ysize;
-  to.srcXInBytes = from.srcPos.x / units.source.block_side * units.source.bytes;
-  to.srcY = from.srcPos.y / units.source.block_side;
+  to.srcXInBytes = from.srcPos.x / units.source_block * units.extent.bytes;
+  to.srcY = from.srcPos.y / units.source_block;
   to.srcZ = from.srcPos.z;
 
   to.dstMemoryType = memory_type(from.dstArray, from.kind, cudaMemcpyDeviceToHost);
@@ -97,13 +92,13 @@ cudaError_t to_driver_copy(const cudaMemcpy3DParms& from, CUDA_MEMCPY3D& to) {
     to.dstDevice = to_device_pointer(from.dstPtr.ptr);
   }
   if (from.dstArray == nullptr) to.dstPitch = from.dstPtr.pitch, to.dstHeight = from.dstPtr.ysize;
-  to.dstXInBytes = from.dstPos.x / units.destination.block_side * units.destination.bytes;
-  to.dstY = from.dstPos.y / units.destination.block_side;
+  to.dstXInBytes = from.dstPos.x / units.destination_block * units.extent.bytes;
+  to.dstY = from.dstPos.y / units.destination_block;
   to.dstZ = from.dstPos.z;
 
-  to.WidthInBytes = blocks.width * units.extent.bytes;
-  to.Height = blocks.height;
-  to.Depth = blocks.depth;
+  to.WidthInBytes = units.extent.blocks(from.extent.width) * units.extent.bytes;
+  to.Height = checked.height;
+  to.Depth = checked.depth;
   return cudaSuccess;
 }
 
@@ -140,12 +135,12 @@ cudaError_t to_runtime_copy(const CUDA_MEMCPY3D& from, cudaMemcpy3DParms& to) {
 
   CopyUnits units;
   TRY(find_copy_units(to_driver_array(to.srcArray), to_driver_array(to.dstArray), units));
-  const auto texels = [](const Format& unit, size_t x_bytes, size_t y, size_t z) {
-    return cudaPos{x_bytes / unit.bytes * unit.block_side, y * unit.block_side, z};
+  const auto texels = [&](size_t block, size_t x_bytes, size_t y, size_t z) {
+    return cudaPos{x_bytes / units.extent.bytes * block, y * block, z};
   };
-  to.srcPos = texels(units.source, from.srcXInBytes, from.srcY, from.srcZ);
-  to.dstPos = texels(units.destination, from.dstXInBytes, from.dstY, from.dstZ);
-  const cudaPos size = texels(units.extent, from.WidthInBytes, from.Height, from.Depth);
+  to.srcPos = texels(units.source_block, from.srcXInBytes, from.srcY, from.srcZ);
+  to.dstPos = texels(units.destination_block, from.dstXInBytes, from.dstY, from.dstZ);
+  const cudaPos size = texels(units.extent.block_side, from.WidthInBytes, from.Height, from.Depth);
   to.extent = {size.x, size.y, size.z};
   return cudaSuccess;
 }

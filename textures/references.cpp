@@ -16,14 +16,19 @@ namespace {
 
 static_assert(sizeof(textureReference) == 124 && sizeof(surfaceReference) == 20, "CUDA 11.8's layouts");
 
-Sampling read_host_struct(const textureReference& host, const Reference& reference) {
+Sampling read_host_struct(const textureReference& host, const Reference& reference, const Format& format) {
   const auto filter = [](cudaTextureFilterMode mode) {
     return mode == cudaFilterModeLinear ? mode : cudaFilterModePoint;
   };
   Sampling sampling = {};
   std::copy_n(host.addressMode, 3, sampling.addressMode);
   sampling.filterMode = filter(host.filterMode);
-  sampling.readMode = reference.normalized_read ? cudaReadModeNormalizedFloat : cudaReadModeElementType;
+  // Unlike an object, a reference may have either read mode with a format that only reads as floats.
+  const bool normalized =
+      format.reads == Reads::kNormalized || (reference.normalized_read && format.reads != Reads::kFloat);
+  sampling.readMode = normalized ? cudaReadModeNormalizedFloat : cudaReadModeElementType;
+  // Where both are wrong, it is the read mode that gets the blame.
+  if (normalized && format.reads == Reads::kInteger) sampling.filterMode = cudaFilterModePoint;
   sampling.sRGB = host.sRGB;
   sampling.normalizedCoords = host.normalized;
   sampling.maxAnisotropy = host.maxAnisotropy;
@@ -98,7 +103,7 @@ class TextureBinding final : public Binding {
 
   cudaError_t refresh(const Reference& reference) override {
     if (host_ == nullptr) return cudaSuccess;
-    const Sampling now = read_host_struct(*host_, reference);
+    const Sampling now = read_host_struct(*host_, reference, resource_.format);
     TRY(check_sampling(now, resource_.format));
     const std::lock_guard lock(mutex_);
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding, and a NaN must equal itself
@@ -144,6 +149,10 @@ class SurfaceBinding final : public Binding {
 cudaError_t fit_to_memory(Resource& resource, bool may_move, size_t& offset) {
   CUdeviceptr* const start = memory_of(resource);
   if (start == nullptr) return cudaSuccess;
+  const auto& plane = resource.descriptor.res.pitch2D;
+  if (resource.descriptor.resType == CU_RESOURCE_TYPE_PITCH2D && (plane.width == 0 || plane.height == 0)) {
+    return fail(cudaErrorInvalidValue, "the texture is %zu by %zu", plane.width, plane.height);
+  }
   CUdeviceptr base = 0;
   size_t allocated = 0;
   if (const cudaError_t error = cu::MemGetAddressRange(&base, &allocated, *start)) {
@@ -205,8 +214,9 @@ cudaError_t bind_texture(const textureReference* handle, cudaResourceDesc resour
   if (offset != nullptr) *offset = moved;
   // Scenes share the host struct, so one that went on reading it would see the others' settings.
   const textureReference* followed = entered_scene() == nullptr ? handle : nullptr;
-  return bind_reference(handle, cudartLiteSymbolTexture,
-                        std::make_shared<TextureBinding>(bound, moved, read_host_struct(*handle, reference), followed));
+  return bind_reference(
+      handle, cudartLiteSymbolTexture,
+      std::make_shared<TextureBinding>(bound, moved, read_host_struct(*handle, reference, bound.format), followed));
 }
 
 cudaError_t bind_texture(const void* handle, const cudaResourceDesc* resource, const Sampling& sampling) {

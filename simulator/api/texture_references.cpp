@@ -60,9 +60,9 @@ void tex_ref_set_address_2d(CUtexref handle, const CUDA_ARRAY_DESCRIPTOR* descri
                             size_t pitch) {
   Reference& reference = get_reference(handle);
   const auto& [width, height, format, channels] = required(descriptor);
-  require(width != 0 && height != 0 && width <= pitch / array_format(format, channels).bytes);
+  require(width <= pitch / array_format(format, channels).bytes);
   CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_PITCH2D, {}, 0};
-  resource.res.pitch2D = {address, format, channels, width, height, pitch};
+  resource.res.pitch2D = {address, format, channels, width, height, height > 1 ? pitch : 0};
   reference.bound = bind_resource(resource);
 }
 

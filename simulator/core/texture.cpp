@@ -28,6 +28,7 @@ BoundTexture bind_arrays(std::vector<std::shared_ptr<Array>> arrays) {
   const Array& first = *arrays.front();
   ptx::Texture texture;
   texture.layered = first.has(CUDA_ARRAY3D_LAYERED);
+  texture.one_dimensional = first.descriptor.Height == 0;
   if (first.has(CUDA_ARRAY3D_CUBEMAP)) {
     texture.shape = ptx::TextureShape::kCubes;
   } else if (first.descriptor.Depth != 0 && !texture.layered) {

@@ -6,8 +6,9 @@ namespace cudart_lite::ptx {
 
 void decode_instruction(Decoder& decoder) {
   constexpr std::span<const Opcode> (*kFamilies[])() = {
-      memory_opcodes,  integer_opcodes, bit_opcodes,     compare_opcodes, control_opcodes, float_opcodes,
-      convert_opcodes, warp_opcodes,    barrier_opcodes, atomic_opcodes,  video_opcodes,   system_opcodes,
+      memory_opcodes, integer_opcodes, bit_opcodes,     compare_opcodes, control_opcodes,
+      float_opcodes,  convert_opcodes, warp_opcodes,    barrier_opcodes, atomic_opcodes,
+      video_opcodes,  system_opcodes,  texture_opcodes, surface_opcodes,
   };
   for (const auto family : kFamilies) {
     for (const Opcode& opcode : family()) {

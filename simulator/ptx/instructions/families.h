@@ -30,6 +30,8 @@ std::span<const Opcode> control_opcodes();
 std::span<const Opcode> warp_opcodes();
 std::span<const Opcode> barrier_opcodes();
 std::span<const Opcode> system_opcodes();
+std::span<const Opcode> texture_opcodes();
+std::span<const Opcode> surface_opcodes();
 
 // Forms whose opcode belongs to another family: bar.warp.sync and cp.async.mbarrier.arrive.
 void decode_warp_barrier(Decoder& decoder);

@@ -53,12 +53,13 @@ struct Texture {
   TexelFormat format;
   std::vector<TextureLevel> levels;  // none while a reference is unbound
   bool layered = false;
+  bool one_dimensional = false;
   bool in_linear_memory = false;  // so each access has to be checked against the allocations
   Sampler sampler;
   std::string refusal;  // why it cannot be sampled, if its format is not simulated
 };
 
-// Ends the kernel. The sentence goes on from "the thread...".
+// Ends the kernel. The executor puts the kernel and the thread before the sentence.
 struct TextureFault {
   FaultKind kind;
   std::string sentence;
