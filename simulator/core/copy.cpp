@@ -48,20 +48,12 @@ CopySide make_side(const SideArguments& given, const CUDA_MEMCPY3D& arguments, c
   if (given.type == CU_MEMORYTYPE_ARRAY) return array_side(given.array, given.x_bytes, given.y, given.z, arguments);
   require(given.type >= CU_MEMORYTYPE_HOST && given.type <= CU_MEMORYTYPE_UNIFIED);
   const bool has_slices = copy.depth > 1 || given.z > 0;
-<<<<<<< HEAD
   // A pitch or height of 0 stands for the least that holds the copy.
   const size_t right = multiply_add(1, given.x_bytes, copy.width);
   const size_t bottom = multiply_add(1, given.y, copy.height);
   const size_t pitch = given.pitch == 0 ? right : given.pitch;
   const size_t height = given.height == 0 ? bottom : given.height;
-  require(pitch >= right && (!has_slices || height >= bottom));
-=======
-  // A pitch or height of 0 stands for the copy's own.
-  const size_t pitch = given.pitch == 0 ? copy.width : given.pitch;
-  const size_t height = given.height == 0 ? copy.height : given.height;
-  require(given.pitch == 0 || pitch >= multiply_add(1, given.x_bytes, copy.width));
-  if (has_slices || given.height != 0) require(height >= multiply_add(1, given.y, copy.height));
->>>>>>> 71d4fab (Simulate texture and surface instructions)
+  require(pitch >= right && height >= bottom);
   const CUdeviceptr base = given.type == CU_MEMORYTYPE_HOST ? to_address(given.host) : given.device;
   require(base != 0);
   CopySide side;
