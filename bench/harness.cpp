@@ -10,11 +10,11 @@
 #include "cudart_lite/cudart_lite.h"
 
 namespace {
-thread_local size_t allocations = 0;
+thread_local size_t calls_of_new = 0;
 }
 
 [[gnu::noinline]] void* operator new(size_t size) {
-  ++allocations;
+  ++calls_of_new;
   void* memory = malloc(size);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
@@ -22,7 +22,7 @@ thread_local size_t allocations = 0;
 [[gnu::noinline]] void operator delete(void* memory) noexcept { free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, size_t) noexcept { free(memory); }
 
-size_t allocation_count() { return allocations; }
+size_t allocation_count() { return calls_of_new; }
 
 std::string beside_program(const char* name) {
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);

@@ -58,7 +58,10 @@ install_conda_toolkit() {
     "https://developer.nvidia.com/cuda-downloads and put its nvcc on PATH (or install micromamba, and this fetches it)."
   say "Installing CUDA $version from conda-forge into $prefix"
   "$client" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
-    cuda-nvcc-impl cuda-cudart-static cuda-driver-dev "cuda-version=$version" >&2
+    cuda-nvcc-impl cuda-cudart-static "cuda-version=$version" >&2
+  # The driver's stub, which some versions lack.
+  "$client" install --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
+    cuda-driver-dev "cuda-version=$version" &>/dev/null || true
 }
 
 # conda-forge has no nvcc 11. Debian 12 has it in non-free; this unpacks the parts that are needed, installing nothing.
@@ -118,4 +121,11 @@ find_nvcc() {
   [ ! -x "$nvcc" ] || return 0
   mkdir -p "$1"
   if [ "$version" = 11.8 ]; then install_debian_toolkit "$1/$version"; else install_conda_toolkit "$version" "$1/$version"; fi
+}
+
+# simulator_headers TOOLKITS_DIR   Prints the folder of a cuda.h that is new enough for the simulator.
+simulator_headers() {
+  local nvcc
+  find_nvcc "$1" 13.0
+  "$nvcc" -M -x cu -include cuda.h /dev/null | grep -om1 '[^ ]*/cuda\.h' | xargs dirname
 }

@@ -3,6 +3,7 @@
 #   // build: rdc, per-thread      either or both
 #   // needs-gpu: REASON           skipped on the simulator
 #   // needs-toolkit: 13.0         that toolkit or a later one; "11.8 only" for one major version
+#   // libcudart: 11.8             only that toolkit's libcudart links it, and its recording serves all toolkits
 set(toolkit ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
 
 # Sets the variable `key` to what follows "// key:" in the source.
@@ -33,7 +34,6 @@ function(add_program name source build)
   target_link_libraries(${name}.libcudart PRIVATE cudadevrt CUDA::toolkit CUDA::cudart)
   set_target_properties(${name}.libcudart PROPERTIES EXCLUDE_FROM_ALL ON)
   add_dependencies(conformance ${name}.lite)
-  add_dependencies(conformance_libcudart ${name}.libcudart)
 endfunction()
 
 add_custom_target(conformance)
@@ -43,7 +43,7 @@ set(programs "")
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
-  foreach(key build needs-gpu needs-toolkit)
+  foreach(key build needs-gpu needs-toolkit libcudart)
     read_marker(${source} ${key})
   endforeach()
 
@@ -54,7 +54,10 @@ foreach(source IN LISTS sources)
     endif()
   endif()
   add_program(${name} ${source} "${build}")
-  string(APPEND programs "${name}\n")
+  if(NOT libcudart OR libcudart VERSION_EQUAL toolkit)
+    add_dependencies(conformance_libcudart ${name}.libcudart)
+    string(APPEND programs "${name}\n")
+  endif()
   cudart_lite_add_test(conformance.${name} NEEDS_GPU "${needs-gpu}"
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh $<TARGET_FILE:${name}.lite> ${toolkit})
 endforeach()

@@ -11,7 +11,11 @@ mkdir -p "$folder"
 "$here/compare.sh" "$binaries" "$folder" "$@"
 status=$?
 for name; do
-  if cmp -s "$folder/$name.expected" "$here/$name.expected"; then rm "$folder/$name.expected"; fi
+  if grep -qE "^// (libcudart: $toolkit|needs-toolkit: $toolkit only)" "$here/$name.cu"; then
+    mv "$folder/$name.expected" "$here"
+  elif cmp -s "$folder/$name.expected" "$here/$name.expected"; then
+    rm "$folder/$name.expected"
+  fi
 done
 rmdir --ignore-fail-on-non-empty "$folder"
 exit $status

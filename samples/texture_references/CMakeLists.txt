@@ -1,0 +1,4 @@
+add_executable(texture_references main.cpp)
+target_link_libraries(texture_references PRIVATE cudart_lite_options)
+cudart_lite_replace_runtime(texture_references)
+cudart_lite_add_test(texture_references LABELS toolkit)

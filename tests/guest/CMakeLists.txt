@@ -1,0 +1,59 @@
+# Each test of these programs has a process to itself: see isolated_main.cpp.
+add_library(isolated_main OBJECT isolated_main.cpp)
+target_link_libraries(isolated_main PUBLIC cudart_lite_options GTest::gtest)
+
+function(add_guest_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE cudart_lite_options ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON)
+  cudart_lite_replace_runtime(${name})
+endfunction()
+
+# Plug-ins from one source: two with a copy of cudart_lite each, and one on NVIDIA's shared runtime.
+foreach(number 1 2 3)
+  add_library(plugin${number} MODULE plugin.cu)
+  target_link_libraries(plugin${number} PRIVATE cudart_lite_options)
+  target_compile_definitions(plugin${number} PRIVATE PLUGIN_NUMBER=${number})
+endforeach()
+cudart_lite_replace_runtime(plugin1 plugin2)
+target_link_libraries(plugin3 PRIVATE CUDA::cudart)
+
+# This host has no runtime of its own.
+add_executable(plugins_test plugins_test.cpp)
+target_link_libraries(plugins_test PRIVATE isolated_main CUDA::cuda_driver ${CMAKE_DL_LIBS})
+set_target_properties(plugins_test PROPERTIES SKIP_BUILD_RPATH ON)
+add_dependencies(plugins_test plugin1 plugin2 plugin3)
+cudart_lite_add_test(plugins_test LABELS toolkit)
+
+add_guest_program(guest_test driver_test.cpp explanations_test.cpp failures_test.cpp process_test.cpp
+  registry_test.cpp stress_test.cpp failing_new.cpp other_architecture.fatbin)
+target_link_libraries(guest_test PRIVATE isolated_main test_support CUDA::cuda_driver)
+add_dependencies(guest_test plugin1)
+cudart_lite_add_image(other_architecture.fatbin other_architecture.cu -fatbin -gencode arch=compute_75,code=sm_75)
+# Only this program's own calls reach failing_new.cpp. Keeping its template instances private keeps the simulator's away.
+file(CONFIGURE OUTPUT private.map CONTENT "{ local: _Z*; };\n")
+target_link_options(guest_test PRIVATE
+  LINKER:--wrap=_Znwm,--wrap=_Znam,--version-script=${CMAKE_CURRENT_BINARY_DIR}/private.map)
+cudart_lite_add_test(guest_test LABELS asan tsan toolkit COMMAND guest_test --gtest_filter=-Simulated*:Soak*)
+cudart_lite_add_test(guest_test.simulated SIMULATOR LABELS asan toolkit COMMAND guest_test --gtest_filter=Simulated*)
+cudart_lite_add_test(guest_test.soak TIMEOUT 600 COMMAND guest_test --gtest_filter=Soak*)
+
+# It is not linked with the driver, and runs where none is on the library path.
+add_guest_program(driverless_test driverless_test.cpp)
+target_link_libraries(driverless_test PRIVATE isolated_main test_support)
+cudart_lite_add_test(driverless_test ENVIRONMENT CUDART_LITE_DRIVER= LD_LIBRARY_PATH=)
+
+# Objects with static storage, in both link orders.
+foreach(part buffer user)
+  add_library(statics_${part} OBJECT statics_${part}.cu)
+  target_link_libraries(statics_${part} PRIVATE cudart_lite_options)
+endforeach()
+function(add_statics_test first second)
+  add_guest_program(statics_${first}_first)
+  target_link_libraries(statics_${first}_first PRIVATE statics_${first} statics_${second})
+  cudart_lite_add_test(statics_${first}_first)
+  set_tests_properties(statics_${first}_first PROPERTIES PASS_REGULAR_EXPRESSION
+    "^sum 42\n(late sum 42\nfreed|freed\nlate sum 42)\n$")
+endfunction()
+add_statics_test(buffer user)
+add_statics_test(user buffer)

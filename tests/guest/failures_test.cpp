@@ -1,0 +1,130 @@
+// Fails each driver call and each host allocation in turn, through the whole life of a scene and its frames.
+#include <functional>
+
+#include "tests/guest/failing_new.h"
+#include "tests/guest/registration.h"
+#include "tests/support/scenes.h"
+
+namespace {
+
+// Makes one fault happen, and tells afterwards whether it did.
+struct Fault {
+  std::function<void(size_t nth)> arm;
+  std::function<bool()> disarm;
+};
+
+// Makes each call again if it fails. Between calls it allocates nothing.
+class SceneLife {
+ public:
+  // Returns whether it computed what it should have.
+  bool live() {
+    errors_ = 0;
+    set_up();
+    for (int step = 1; step <= 5; ++step) run_frame(step);
+    retry([&] { return cudartLiteSceneReloadImage(scene_, physics_, revision_.data(), revision_.size()); });
+    retry([&] { return launch_fall(data_ + 1, stream_), cudaGetLastError(); });
+    int results[3] = {};
+    retry([&] { return cudaMemcpy(results, data_, sizeof results, cudaMemcpyDeviceToHost); });
+    tear_down();
+    return results[0] == 5 && results[1] == 5 * 20 && results[2] == 7;
+  }
+
+  int errors() const { return errors_; }
+
+ private:
+  template <class Call>
+  void retry(Call call) {
+    if (call() == cudaSuccess) return;
+    ++errors_;
+    EXPECT_STRNE(cudartLiteGetErrorDetail(), "");
+    cudaGetLastError();
+    EXPECT_OK(call());
+  }
+
+  void set_up() {
+    const void* store = nullptr;
+    retry([&] { return cudartLiteSceneCreate(&scene_, nullptr); });
+    retry([&] { return cudartLiteScenePrepare(scene_); });
+    retry([&] { return cudartLiteScenePush(scene_); });
+    retry([&] { return cudaStreamCreate(&stream_); });
+    retry([&] { return cudaMalloc(reinterpret_cast<void**>(&data_), 3 * sizeof(int)); });
+    retry([&] { return cudartLiteSceneAddImage(scene_, "extra", extra_.data(), extra_.size(), &added_); });
+    retry([&] { return cudartLiteSceneFindSymbol(scene_, cudartLiteSymbolKernel, "store", &store); });
+    retry([&] { return launch_store(static_cast<const char*>(store), data_ + 2); });
+  }
+
+  // Work that a failed submission held may be lost, so the retry is of the whole frame, which must still end.
+  void run_frame(int step) {
+    retry([&] {
+      if (const cudaError_t error = cudartLiteFrameBegin(stream_); error != cudaSuccess) return error;
+      cudaMemsetAsync(data_, 0, sizeof(int), stream_);
+      cudaMemcpyToSymbolAsync(gravity_symbol(), &step, sizeof step, 0, cudaMemcpyHostToDevice, stream_);
+      launch_add(data_, step, stream_);
+      cudartLiteFrameEnd(stream_);
+      return cudaGetLastError();
+    });
+  }
+
+  void tear_down() {
+    retry([&] { return cudartLiteSceneRemoveImage(scene_, added_); });
+    retry([&] { return cudaFree(data_); });
+    retry([&] { return cudaStreamDestroy(stream_); });
+    retry([&] { return cudartLiteScenePop(); });
+    retry([&] { return cudartLiteSceneDestroy(scene_); });
+  }
+
+  const std::string extra_ = store_ptx("7");
+  const std::string revision_ = test_image("revision20.ptx");
+  const cudartLiteImage_t physics_ = image_holding(cudart_lite::Scene().handle(), fall_kernel());
+  cudartLiteScene_t scene_ = nullptr;
+  cudartLiteImage_t added_ = 0;
+  cudaStream_t stream_ = nullptr;
+  int* data_ = nullptr;
+  int errors_ = 0;
+};
+
+size_t driver_objects() { return is_simulated() ? SIMULATOR(Live)(nullptr) + SIMULATOR(Live)("allocations") : 0; }
+
+void fail_each_in_turn(const Fault& fault) {
+  SceneLife life;
+  ASSERT_OK(cudaFree(nullptr));
+  ASSERT_TRUE(life.live());
+  CUcontext context = context_now();
+  int reported = 0;
+  for (size_t nth = 1;; ++nth) {
+    const size_t objects = driver_objects();
+    fault.arm(nth);
+    const bool right = life.live();
+    if (!fault.disarm()) break;
+    ASSERT_TRUE(right) << "fault " << nth << ": " << cudartLiteGetErrorDetail();
+    ASSERT_FALSE(testing::Test::HasFailure()) << "fault " << nth;
+    EXPECT_LE(driver_objects(), objects) << "fault " << nth;
+    EXPECT_EQ(context_now(), context) << "fault " << nth;
+    reported += life.errors();
+  }
+  // The rest were faults that the library could work around, such as a graph that could not be built.
+  EXPECT_GT(reported, 50);
+}
+
+TEST(SimulatedFailures, EachDriverCallInTurn) {
+  fail_each_in_turn({[](size_t nth) { SIMULATOR(Inject)
+                                      (nullptr, nth, CUDA_ERROR_OUT_OF_MEMORY, false); },
+                     [] { return SIMULATOR(ClearInjections)() == 0; }});
+}
+
+TEST(Failures, EachHostAllocationInTurn) {
+  fail_each_in_turn({fail_allocation, [] { return !cancel_allocation_failure(); }});
+}
+
+TEST(SimulatedFailures, StartingUpCanBeRetried) {
+  int count = 0;
+  for (const char* function : {"cuDriverGetVersion", "cuGetProcAddress", "cuInit", "cuDeviceGetCount", "cuDeviceGet"}) {
+    SIMULATOR(Inject)(function, 1, CUDA_ERROR_OUT_OF_MEMORY, false);
+    EXPECT_NE(cudaGetDeviceCount(&count), cudaSuccess) << function;
+  }
+  SIMULATOR(Inject)("cuDevicePrimaryCtxRetain", 1, CUDA_ERROR_OUT_OF_MEMORY, false);
+  EXPECT_FAILS(cudaFree(nullptr), cudaErrorMemoryAllocation, "cuDevicePrimaryCtxRetain");
+  EXPECT_EQ(fall(), 1);
+}
+
+}  // namespace

@@ -1,0 +1,39 @@
+// A plug-in whose kernel computes PLUGIN_NUMBER. Every build has the same names, as two versions of an engine would.
+#include <cudart_lite/cudart_lite.hpp>
+
+__device__ int answer;
+__constant__ int factor = 1;
+
+static __global__ void compute() { answer = PLUGIN_NUMBER * factor; }
+
+extern "C" {
+
+int run() {
+  int result = -1;
+  compute<<<1, 1>>>();
+  cudaMemcpyFromSymbol(&result, answer, sizeof result);
+  return result;
+}
+
+const void* kernel_address() { return reinterpret_cast<const void*>(compute); }
+
+bool knows(const void* kernel) {
+  cudaFunction_t function = nullptr;
+  return cudaGetFuncBySymbol(&function, kernel) == cudaSuccess;
+}
+
+#if PLUGIN_NUMBER != 3
+// Leaves a scene, cached graphs and staging memory for the unload to clean up.
+int run_in_scene() {
+  cudartLiteScene_t scene = nullptr;
+  if (cudartLiteSceneCreate(&scene, nullptr) != cudaSuccess) return -1;
+  const cudart_lite::Scene::Entry inside(scene);
+  for (int step = 1; step <= 4; ++step) {
+    const cudart_lite::Frame frame(cudaStreamPerThread);
+    cudaMemcpyToSymbolAsync(factor, &step, sizeof step, 0, cudaMemcpyHostToDevice, cudaStreamPerThread);
+    compute<<<1, 1, 0, cudaStreamPerThread>>>();
+  }
+  return run() / 4;
+}
+#endif
+}

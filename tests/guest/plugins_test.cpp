@@ -1,0 +1,89 @@
+// Plug-ins that each embed the library, in a host that knows only the driver.
+#include <thread>
+
+#include "tests/guest/plugin.h"
+
+namespace {
+
+// As an application does, so that the context outlives its plug-ins.
+void hold_primary_context() {
+  CUcontext context = nullptr;
+  ASSERT_EQ(cuInit(0), CUDA_SUCCESS);
+  ASSERT_EQ(cuDevicePrimaryCtxRetain(&context, 0), CUDA_SUCCESS);
+  ASSERT_EQ(cuCtxSetCurrent(context), CUDA_SUCCESS);
+}
+
+void load_in_turn(int rounds) {
+  for (int round = 0; round < rounds; ++round) {
+    for (const int number : {1, 2}) {
+      Plugin plugin(number);
+      ASSERT_EQ(plugin.run(), number);
+      ASSERT_EQ(plugin.run_in_scene(), number);
+      ASSERT_TRUE(plugin.close());
+    }
+  }
+}
+
+TEST(Plugins, ComeAndGoAThousandTimesWithFlatMemory) {
+  hold_primary_context();
+  load_in_turn(100);
+  const ptrdiff_t heap = heap_in_use();
+  const ptrdiff_t device = device_memory_in_use();
+  load_in_turn(900);
+  // One lost block of the smallest size each time would be 57,600 bytes.
+  EXPECT_LT(heap_in_use() - heap, 32768);
+  EXPECT_LE(device_memory_in_use() - device, 0);
+}
+
+TEST(Plugins, RunSideBySideAndKeepTheirKernelsApart) {
+  Plugin first(1, RTLD_GLOBAL);
+  const Plugin second(2, RTLD_GLOBAL);
+  EXPECT_EQ(first.run(), 1);
+  EXPECT_EQ(second.run(), 2);
+  EXPECT_TRUE(second.knows(second.kernel()));
+  EXPECT_FALSE(second.knows(first.kernel()));
+  first.close();
+  EXPECT_EQ(second.run(), 2);
+}
+
+TEST(Plugins, GiveBackThePrimaryContext) {
+  Plugin plugin(1);
+  EXPECT_EQ(plugin.run_in_scene(), 1);
+  EXPECT_TRUE(primary_context_is_active());
+  EXPECT_TRUE(plugin.close());
+  EXPECT_FALSE(primary_context_is_active());
+}
+
+TEST(Plugins, MayLeaveBeforeTheThreadsThatUsedThem) {
+  hold_primary_context();
+  std::jthread([] {
+    Plugin plugin(1);
+    EXPECT_EQ(plugin.run_in_scene(), 1);
+    EXPECT_TRUE(plugin.close());
+  }).join();
+}
+
+// NVIDIA's runtime does not run on the simulator, but would take our registrations there too if it could.
+void expect_apart(const Plugin& ours, const Plugin& nvidias) {
+  EXPECT_EQ(ours.run(), 1);
+  EXPECT_FALSE(ours.knows(nvidias.kernel()));
+  if (is_simulated()) return;
+  EXPECT_EQ(nvidias.run(), 3);
+  EXPECT_TRUE(nvidias.knows(nvidias.kernel()));
+  EXPECT_FALSE(nvidias.knows(ours.kernel()));
+  EXPECT_EQ(ours.run_in_scene(), 1);
+}
+
+TEST(Plugins, RunAfterNvidiasRuntime) {
+  const Plugin nvidias(3, RTLD_GLOBAL);
+  const Plugin ours(1, RTLD_GLOBAL);
+  expect_apart(ours, nvidias);
+}
+
+TEST(Plugins, RunBeforeNvidiasRuntime) {
+  const Plugin ours(1, RTLD_GLOBAL);
+  const Plugin nvidias(3, RTLD_GLOBAL);
+  expect_apart(ours, nvidias);
+}
+
+}  // namespace

@@ -1,0 +1,100 @@
+// Registration, lazy loading, and the older launch calls.
+#include <list>
+#include <optional>
+
+#include "tests/guest/failing_new.h"
+#include "tests/guest/plugin.h"
+#include "tests/guest/registration.h"
+#include "tests/support/scenes.h"
+
+extern "C" {
+cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream);
+cudaError_t cudaSetupArgument(const void* argument, size_t size, size_t offset);
+cudaError_t cudaLaunch(const void* kernel);
+}
+
+namespace {
+
+int stored_by(const char* host_address) {
+  const DeviceInts out;
+  EXPECT_OK(launch_store(host_address, out.get()));
+  return out.first();
+}
+
+TEST(Registry, AnAddressWorksWhileAnyOfItsImagesIsThere) {
+  static const char kernel = 0;
+  std::optional<Registration> images[3];
+  for (int i = 0; i < 3; ++i) images[i].emplace(fatbin_of(store_ptx(std::to_string(i + 1))), &kernel);
+  EXPECT_EQ(stored_by(&kernel), 1);
+  images[0].reset();
+  EXPECT_EQ(stored_by(&kernel), 2);
+  images[2].reset();
+  EXPECT_EQ(stored_by(&kernel), 2);
+  images[1].reset();
+  cudaFunction_t function = nullptr;
+  EXPECT_FAILS(cudaGetFuncBySymbol(&function, &kernel), cudaErrorInvalidDeviceFunction, "registered");
+  images[0].emplace(fatbin_of(store_ptx("4")), &kernel);
+  EXPECT_EQ(stored_by(&kernel), 4);
+}
+
+TEST(SimulatedRegistry, CallsNoDriverAndThenLoadsOneImage) {
+  static const char kernels[5000] = {};
+  std::list<Registration> images;
+  for (const char& kernel : kernels)
+    images.emplace_back(fatbin_of(store_ptx(std::to_string(&kernel - kernels))), &kernel);
+  const Plugin plugin(1);
+  EXPECT_EQ(SIMULATOR(Calls)(nullptr), 0U);
+  EXPECT_EQ(stored_by(&kernels[4321]), 4321);
+  EXPECT_EQ(SIMULATOR(Calls)("cuLibraryLoadData"), 1U);
+  while (!images.empty()) images.pop_back();
+  EXPECT_EQ(SIMULATOR(Live)("libraries"), 0U);
+}
+
+TEST(Launches, AllocateNothingOnceWarm) {
+  const cudart_lite::Scene scene;
+  const Stream stream;
+  const DeviceInts total;
+  const auto step = [&](int amount) {
+    launch_add(total.get(), amount, stream);
+    {
+      const cudart_lite::Frame frame(stream);
+      cudaMemcpyToSymbolAsync(bias_symbol(), &amount, sizeof amount, 0, cudaMemcpyHostToDevice, stream);
+      for (int i = 0; i < 99; ++i) launch_add(total.get(), amount, stream);
+    }
+    cudaStreamSynchronize(stream);
+  };
+  const auto expect_no_allocations = [&] {
+    for (int i = 0; i < 4; ++i) step(i);
+    const size_t before = allocations_so_far();
+    step(4);
+    EXPECT_EQ(allocations_so_far(), before);
+  };
+  expect_no_allocations();
+  const auto inside = scene.enter();
+  expect_no_allocations();
+  EXPECT_EQ(total.first(), 2000);
+}
+
+TEST(Launches, WorkThroughCudaConfigureCall) {
+  const DeviceInts total;
+  int* const pointer = total.get();
+  const auto set_up = [&](unsigned threads, int amount) {
+    EXPECT_OK(cudaConfigureCall(1, threads, 0, nullptr));
+    EXPECT_OK(cudaSetupArgument(&pointer, sizeof pointer, 0));
+    EXPECT_OK(cudaSetupArgument(&amount, sizeof amount, sizeof pointer));
+  };
+  // Nested, as when one launch's argument is computed by another.
+  for (unsigned depth = 1; depth <= 6; ++depth) set_up(depth, 100);
+  int expected = 0;
+  for (int depth = 6; depth >= 1; --depth) {
+    EXPECT_OK(cudaLaunch(add_kernel()));
+    EXPECT_EQ(total.first(), expected += 100 * depth);
+  }
+  EXPECT_FAILS(cudaLaunch(add_kernel()), cudaErrorMissingConfiguration, "cudaConfigureCall");
+  EXPECT_FAILS(cudaSetupArgument(&pointer, 8, 0), cudaErrorMissingConfiguration, "cudaConfigureCall");
+  EXPECT_OK(cudaConfigureCall(1, 1, 0, nullptr));
+  EXPECT_FAILS(cudaSetupArgument(&pointer, 8, SIZE_MAX), cudaErrorInvalidValue, "at most");
+  EXPECT_FAILS(cudaLaunch(add_kernel()), cudaErrorInvalidValue, "add");
+}
+
+}  // namespace

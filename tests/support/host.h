@@ -1,0 +1,57 @@
+// What a host program does with the driver API, behind the library's back.
+#pragma once
+
+#include <cuda.h>
+#include <gtest/gtest.h>
+#include <malloc.h>
+
+#include <filesystem>
+#include <string>
+
+#include "simulator/control.h"
+
+// A function of simulator/control.h, for tests that run on the simulator only.
+#define SIMULATOR(name) SIMULATOR_CONTROL(RTLD_DEFAULT, cudartLiteSimulator##name)
+
+inline bool is_simulated() { return SIMULATOR(Live) != nullptr; }
+
+// Creates a context on device 0, and makes it current.
+inline CUcontext create_context() {
+  CUcontext context = nullptr;
+  EXPECT_EQ(cuInit(0), CUDA_SUCCESS);
+#if CUDA_VERSION >= 13000
+  EXPECT_EQ(cuCtxCreate(&context, nullptr, 0, 0), CUDA_SUCCESS);
+#else
+  EXPECT_EQ(cuCtxCreate(&context, 0, 0), CUDA_SUCCESS);
+#endif
+  return context;
+}
+
+inline CUcontext context_now() {
+  CUcontext context = nullptr;
+  EXPECT_EQ(cuCtxGetCurrent(&context), CUDA_SUCCESS);
+  return context;
+}
+
+inline bool primary_context_is_active() {
+  unsigned flags = 0;
+  int active = 0;
+  EXPECT_EQ(cuDevicePrimaryCtxGetState(0, &flags, &active), CUDA_SUCCESS);
+  return active != 0;
+}
+
+// A file that the build put beside this program.
+inline std::string built_file(const char* name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
+
+inline ptrdiff_t heap_in_use() { return static_cast<ptrdiff_t>(mallinfo2().uordblks + mallinfo2().hblkhd); }
+
+// The simulator's allocations, or what a GPU has handed out to all processes. It needs a current context.
+inline ptrdiff_t device_memory_in_use() {
+  if (is_simulated()) return static_cast<ptrdiff_t>(SIMULATOR(Live)("bytes"));
+  size_t free = 0;
+  size_t total = 0;
+  EXPECT_EQ(cuMemGetInfo(&free, &total), CUDA_SUCCESS);
+  return static_cast<ptrdiff_t>(total - free);
+}
