@@ -134,14 +134,7 @@ cudaError_t cudartLiteSceneDescribeSymbol(cudartLiteScene_t scene, const void* h
 cudaError_t cudartLiteSceneFindSymbol(cudartLiteScene_t scene, cudartLiteSymbolKind kind, const char* name,
                                       const void** handle) {
   return scene_entry(scene, [&](Scene& found) {
-    TRY(require(name, "name"));
     TRY(require(handle, "handle"));
-    *handle = nullptr;
-    if (static_cast<unsigned>(kind) > cudartLiteSymbolSurface)
-      return fail(cudaErrorInvalidValue, "%d is not a kind of symbol", kind);
-    if (kind != cudartLiteSymbolKernel && has_hidden_symbols(found)) {
-      TRY(inside_scene(scene, [&](Instance& instance) { return uncover_symbol(instance, kind, name); }));
-    }
     return find_symbol_by_name(found, kind, name, *handle);
   });
 }

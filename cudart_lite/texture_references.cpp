@@ -3,6 +3,7 @@
 
 #include "cudart_lite/entry.h"
 #include "scene/bindings.h"
+#include "scene/catalog.h"
 #include "scene/current.h"
 #include "textures/references.h"
 
@@ -34,8 +35,10 @@ cudaError_t get_host_struct(const HostStruct** result, const void* symbol, cudar
 template <class Bind>
 cudaError_t bind_by_name(cudartLiteScene_t scene, cudartLiteSymbolKind kind, const char* name, Bind bind) {
   const void* handle = nullptr;
-  TRY(cudartLiteSceneFindSymbol(scene, kind, name, &handle));
-  return inside_scene(scene, [&](Instance&) { return bind(handle); });
+  return inside_scene(scene, [&](Instance& instance) {
+    TRY(find_symbol_by_name(*instance.scene, kind, name, handle));
+    return bind(handle);
+  });
 }
 
 }  // namespace

@@ -107,7 +107,12 @@ cudaError_t find_current_primary(int& ordinal) {
     unsigned flags = 0;
     int active = 0;
     TRY(cu::DevicePrimaryCtxGetState(device, &flags, &active));
-    if (active == 0) return cudaSuccess;
+    if (active == 0) {
+      // Only a primary context still names its device once it is gone, as when its last user has released it.
+      ContextId id = 0;
+      if (cu::CtxGetId(context, &id) == cudaErrorContextIsDestroyed) ordinal = candidate;
+      return cudaSuccess;
+    }
     TRY(cu::DevicePrimaryCtxRetain(&primary, device));
     TRY(primary == context ? keep_one_reference(candidate, device, primary) : cu::DevicePrimaryCtxRelease(device));
   }
@@ -142,7 +147,7 @@ cudaError_t ScopedContext::enter(CUcontext context) {
 
 ScopedContext::~ScopedContext() {
   CUcontext popped = nullptr;
-  if (entered_) log_if_failed(cu::CtxPopCurrent(&popped), "restoring the thread's context");
+  if (entered_) clean_up("restoring the thread's context", [&] { return cu::CtxPopCurrent(&popped); });
 }
 
 }  // namespace cudart_lite

@@ -33,7 +33,7 @@ struct DeviceChoice {
     const std::unique_ptr<DeviceView> old(view.exchange(nullptr));
     for (size_t i = 0; old && i < old->devices.size(); ++i) {
       if (old->primaries[i] == nullptr) continue;
-      log_if_failed(cu::DevicePrimaryCtxRelease(old->devices[i]), "releasing a primary context");
+      clean_up("releasing a primary context", [&] { return cu::DevicePrimaryCtxRelease(old->devices[i]); });
     }
   }
 };

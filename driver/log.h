@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cudart_lite/cudart_lite.h"
+#include "driver/error.h"
 
 namespace cudart_lite {
 
@@ -11,6 +12,14 @@ bool log_enabled(cudartLiteLogLevel level);
 [[gnu::format(printf, 2, 3)]] void log(cudartLiteLogLevel level, const char* format, ...);
 // Logs a warning if `error`, from a step that has no caller to return it to, is worth knowing about.
 void log_if_failed(cudaError_t error, const char* step);
+
+// For a release that no caller could try again, as in a destructor: it gets its second try here, and is then logged.
+template <class Release>
+void clean_up(const char* step, Release release) {
+  if (const cudaError_t error = release(); error != cudaSuccess && !is_beyond_cleanup(error)) {
+    log_if_failed(release(), step);
+  }
+}
 
 void set_log_callback(cudartLiteLogCallback callback, void* user_data);
 

@@ -23,7 +23,8 @@ class TimingEvent {
   TimingEvent(const TimingEvent&) = delete;
   TimingEvent& operator=(const TimingEvent&) = delete;
   ~TimingEvent() {
-    if (handle_ != nullptr && context_.is_alive()) log_if_failed(cu::EventDestroy(handle_), "destroying an event");
+    if (handle_ != nullptr && context_.is_alive())
+      clean_up("destroying an event", [&] { return cu::EventDestroy(handle_); });
   }
 
   cudaError_t create(const ContextRef& context) {

@@ -60,8 +60,8 @@ bool is_same(const Segment& segment, const Operation& operation, const Segment& 
 // The driver crashes on a graph whose context is gone.
 SegmentGraph::~SegmentGraph() {
   if (!context_.is_alive()) return;
-  if (executable_ != nullptr) log_if_failed(cu::GraphExecDestroy(executable_), "destroying a frame's graph");
-  if (graph_ != nullptr) log_if_failed(cu::GraphDestroy(graph_), "destroying a frame's graph");
+  if (executable_ != nullptr) clean_up("destroying a frame's graph", [&] { return cu::GraphExecDestroy(executable_); });
+  if (graph_ != nullptr) clean_up("destroying a frame's graph", [&] { return cu::GraphDestroy(graph_); });
 }
 
 cudaError_t SegmentGraph::add_node(const Segment& segment, const Operation& operation) {

@@ -22,8 +22,9 @@ struct StagingPool {
     for (const StagingBlock& block : blocks) {
       ScopedContext scope;
       if (!block.context.is_alive() || scope.enter(block.context.handle) != cudaSuccess) continue;
-      if (block.idle != nullptr) log_if_failed(cu::EventDestroy(block.idle), "destroying an event");
-      if (block.memory != nullptr) log_if_failed(cu::MemFreeHost.unordered(block.memory), "freeing pinned memory");
+      if (block.idle != nullptr) clean_up("destroying an event", [&] { return cu::EventDestroy(block.idle); });
+      if (block.memory != nullptr)
+        clean_up("freeing pinned memory", [&] { return cu::MemFreeHost.unordered(block.memory); });
     }
     blocks.clear();
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "driver/os.h"
+#include "scene/current.h"
+#include "scene/images.h"
 #include "scene/names.h"
 
 namespace cudart_lite {
@@ -51,6 +53,33 @@ void list_candidates(Scene& scene, std::vector<Listed> candidates, const char* w
   if (!candidates.empty()) extend_sentence("; and %zu more", candidates.size());
 }
 
+cudaError_t match_symbol(Scene& scene, cudartLiteSymbolKind kind, const char* name, const void*& key) {
+  std::vector<Listed> symbols = all_symbols(scene);
+  std::erase_if(symbols, [kind](const Listed& symbol) { return symbol.kind != kind; });
+  std::vector<Listed> matches;
+  NameMatch best = NameMatch::kPartial;
+  for (const Listed& symbol : symbols) {
+    const NameMatch match = match_name(name, symbol.mangled.c_str());
+    if (match < best) continue;
+    if (std::exchange(best, match) != match) matches.clear();
+    // Several images may register one host address.
+    if (std::ranges::count(matches, symbol.key, &Listed::key) == 0) matches.push_back(symbol);
+  }
+  if (matches.size() == 1) {
+    key = matches[0].key;
+    return cudaSuccess;
+  }
+  if (matches.empty()) {
+    fail(cudaErrorSymbolNotFound, "scene \"%s\" has no %s named \"%.200s\"%s", scene.name(), kind_name(kind), name,
+         symbols.empty() ? ", nor any other" : "; it has");
+    list_candidates(scene, std::move(symbols), name);
+    return cudaErrorSymbolNotFound;
+  }
+  fail(cudaErrorInvalidValue, "\"%.200s\" could be any of %zu %ss", name, matches.size(), kind_name(kind));
+  list_candidates(scene, std::move(matches), name);
+  return cudaErrorInvalidValue;
+}
+
 }  // namespace
 
 void list_images(Scene& scene, cudartLiteImageVisitor visit, void* user_data) {
@@ -79,30 +108,16 @@ cudaError_t describe_symbol(Scene& scene, const void* key, cudartLiteSymbolVisit
 }
 
 cudaError_t find_symbol_by_name(Scene& scene, cudartLiteSymbolKind kind, const char* name, const void*& key) {
-  std::vector<Listed> symbols = all_symbols(scene);
-  std::erase_if(symbols, [kind](const Listed& symbol) { return symbol.kind != kind; });
-  std::vector<Listed> matches;
-  NameMatch best = NameMatch::kPartial;
-  for (const Listed& symbol : symbols) {
-    const NameMatch match = match_name(name, symbol.mangled.c_str());
-    if (match < best) continue;
-    if (std::exchange(best, match) != match) matches.clear();
-    // Several images may register one host address.
-    if (std::ranges::count(matches, symbol.key, &Listed::key) == 0) matches.push_back(symbol);
+  key = nullptr;
+  TRY(require(name, "name"));
+  if (static_cast<unsigned>(kind) > cudartLiteSymbolSurface) {
+    return fail(cudaErrorInvalidValue, "%d is not a kind of symbol", kind);
   }
-  if (matches.size() == 1) {
-    key = matches[0].key;
-    return cudaSuccess;
+  if (kind != cudartLiteSymbolKernel && has_hidden_symbols(scene)) {
+    TRY(inside_scene(scene.settings().handle,
+                     [&](Instance& instance) { return uncover_symbol(instance, kind, name); }));
   }
-  if (matches.empty()) {
-    fail(cudaErrorSymbolNotFound, "scene \"%s\" has no %s named \"%.200s\"%s", scene.name(), kind_name(kind), name,
-         symbols.empty() ? ", nor any other" : "; it has");
-    list_candidates(scene, std::move(symbols), name);
-    return cudaErrorSymbolNotFound;
-  }
-  fail(cudaErrorInvalidValue, "\"%.200s\" could be any of %zu %ss", name, matches.size(), kind_name(kind));
-  list_candidates(scene, std::move(matches), name);
-  return cudaErrorInvalidValue;
+  return match_symbol(scene, kind, name, key);
 }
 
 }  // namespace cudart_lite

@@ -84,9 +84,9 @@ cudaError_t pop_scene() {
 }
 
 SceneExit::~SceneExit() {
-  const cudaError_t error = pop_scene();
-  log_if_failed(error, "restoring the thread's context");
-  if (error != cudaSuccess) leave_innermost_scene();
+  const SceneEntry* const entry = thread_scene.innermost;
+  clean_up("restoring the thread's context", pop_scene);
+  if (thread_scene.innermost == entry) leave_innermost_scene();
 }
 
 cudaError_t find_instance(Instance*& instance) {

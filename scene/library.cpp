@@ -33,7 +33,9 @@ cudaError_t look_up_in_module(CUmodule module, const char* name, Resolved& resol
   return fail(cudaErrorInvalidValue, "%d is not a kind of symbol", resolved.kind);
 }
 
-Library::~Library() { log_if_failed(unload(), "unloading an image"); }
+Library::~Library() {
+  clean_up("unloading an image", [&] { return unload(); });
+}
 
 cudaError_t Library::load(const void* code) {
   CUlibrary loaded = nullptr;

@@ -3,10 +3,11 @@
 
 #include "terrain.h"
 
-// What a texture with linear filtering and clamped coordinates gives, but with exact weights.
+// What a texture with linear filtering and clamped coordinates gives. A GPU rounds the position to 1/256 of a texel.
 inline Ground ground_below(const std::vector<float4>& terrain, Vec3 point) {
   auto texel = [](float at) {
-    return std::clamp((at / kTerrainSize + 0.5f) * kTerrainSide - 0.5f, 0.f, kTerrainSide - 1.f);
+    return std::round(256 * std::clamp((at / kTerrainSize + 0.5f) * kTerrainSide - 0.5f, 0.f, kTerrainSide - 1.f)) /
+           256;
   };
   const float x = texel(point.x), z = texel(point.z);
   const int left = std::min(int(x), kTerrainSide - 2), top = std::min(int(z), kTerrainSide - 2);

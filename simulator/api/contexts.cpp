@@ -114,7 +114,7 @@ void ctx_get_device(CUdevice* device) { ctx_get_device_of(device, nullptr); }
 
 void ctx_get_flags(unsigned* flags) {
   const Context& context = top_context();
-  required(flags) = context.flags | (context.primary ? CU_CTX_MAP_HOST : 0);
+  required(flags) = context.flags | (context.primary && context.active ? CU_CTX_MAP_HOST : 0);
 }
 
 void ctx_set_flags(unsigned flags) { current_context().flags = checked_flags(flags); }

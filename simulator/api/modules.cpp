@@ -216,7 +216,7 @@ void library_get_managed(CUdeviceptr* address, size_t* size, CUlibrary handle, c
 void library_get_unified_function(void** function, CUlibrary handle, const char* name) {
   require(function != nullptr && name != nullptr);
   get<Library>(handle).code();
-  fail(CUDA_ERROR_NOT_FOUND);
+  fail(CUDA_ERROR_INVALID_VALUE);
 }
 
 }  // namespace

@@ -26,8 +26,7 @@ void read_attribute(void* data, CUpointer_attribute attribute, CUdeviceptr addre
       if (known == nullptr) return write_attribute(data, 0U);
       return write_attribute(data, memory.is_host() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: {
-      const bool reachable =
-          known != nullptr && (this_thread().contexts.empty() ? !on_device : is_reachable(memory, top_context()));
+      const bool reachable = known != nullptr && !this_thread().contexts.empty() && is_reachable(memory, top_context());
       return write_attribute<CUdeviceptr>(data, reachable ? address : 0);
     }
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
@@ -101,7 +100,7 @@ void mem_host_get_flags(unsigned* flags, void* pointer) {
   const Allocation& allocation = required(find_allocation(to_address(pointer)));
   require(allocation.kind != MemoryKind::kDevice);
   unsigned kept = 0;
-  if (allocation.kind == MemoryKind::kPinned) kept = CU_MEMHOSTALLOC_WRITECOMBINED;
+  if (allocation.kind == MemoryKind::kPinned) kept = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_WRITECOMBINED;
   if (allocation.kind == MemoryKind::kRegistered) kept = CU_MEMHOSTREGISTER_PORTABLE;
   required(flags) = (allocation.flags & kept) | CU_MEMHOSTALLOC_DEVICEMAP;
 }

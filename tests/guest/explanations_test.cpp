@@ -1,4 +1,6 @@
 // What errors say.
+#include <optional>
+
 #include "tests/guest/registration.h"
 #include "tests/support/scenes.h"
 
@@ -6,7 +8,9 @@ namespace {
 
 cudaError_t launch_from(const std::string& fatbin) {
   static const char kernel = 0;
-  const Registration image(fatbin, &kernel);
+  // Like a real image, it lies in the program's own segments.
+  static std::optional<Registration> image;
+  image.emplace(fatbin, &kernel);
   return launch_store(&kernel, DeviceInts().get());
 }
 

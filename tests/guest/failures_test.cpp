@@ -61,6 +61,7 @@ class SceneLife {
       cudaMemcpyToSymbolAsync(gravity_symbol(), &step, sizeof step, 0, cudaMemcpyHostToDevice, stream_);
       launch_add(data_, step, stream_);
       cudartLiteFrameEnd(stream_);
+      cudaStreamSynchronize(stream_);
       return cudaGetLastError();
     });
   }
@@ -85,9 +86,19 @@ class SceneLife {
 
 size_t driver_objects() { return is_simulated() ? SIMULATOR(Live)(nullptr) + SIMULATOR(Live)("allocations") : 0; }
 
+// The pool of pinned memory for uploads never shrinks, and its growth is no leak.
+void fill_staging_pool() {
+  const Stream stream;
+  for (int step = 0; step < 6; ++step) {
+    const cudart_lite::Frame frame(stream);
+    EXPECT_OK(cudaMemcpyToSymbolAsync(bias_symbol(), &step, sizeof step, 0, cudaMemcpyHostToDevice, stream));
+  }
+  EXPECT_OK(cudaDeviceSynchronize());
+}
+
 void fail_each_in_turn(const Fault& fault) {
   SceneLife life;
-  ASSERT_OK(cudaFree(nullptr));
+  fill_staging_pool();
   ASSERT_TRUE(life.live());
   CUcontext context = context_now();
   int reported = 0;
@@ -107,8 +118,10 @@ void fail_each_in_turn(const Fault& fault) {
 }
 
 TEST(SimulatedFailures, EachDriverCallInTurn) {
-  fail_each_in_turn({[](size_t nth) { SIMULATOR(Inject)
-                                      (nullptr, nth, CUDA_ERROR_OUT_OF_MEMORY, false); },
+  fail_each_in_turn({[](size_t nth) {
+                       SIMULATOR(Inject)
+                       (nullptr, nth, CUDA_ERROR_OUT_OF_MEMORY, false);
+                     },
                      [] { return SIMULATOR(ClearInjections)() == 0; }});
 }
 

@@ -54,6 +54,11 @@ TEST(Plugins, GiveBackThePrimaryContext) {
   EXPECT_FALSE(primary_context_is_active());
 }
 
+TEST(Plugins, ReviveThePrimaryContextThatAnotherLeftCurrent) {
+  EXPECT_EQ(Plugin(1).run(), 1);
+  EXPECT_EQ(Plugin(2).run(), 2);
+}
+
 TEST(Plugins, MayLeaveBeforeTheThreadsThatUsedThem) {
   hold_primary_context();
   std::jthread([] {

@@ -47,6 +47,7 @@ class RandomProgram {
     // The last lane never has a frame, and in some programs the legacy stream has one instead.
     for (int i = 0; i < kLanes - 1 && framed_; ++i) frames[i].emplace(lanes_[i].stream);
     if (framed_ && seed_ % 4 == 0) frames.back().emplace(nullptr);
+    cudaGetLastError();  // another thread may have the legacy stream's frame
     const unsigned runs = 3 + script() % 3 + (value(4) == 0 ? 1 : 0);
     for (unsigned i = 0; i < runs; ++i) {
       const auto inside = scenes_[script() % scenes_.size()].enter();
