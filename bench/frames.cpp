@@ -1,5 +1,7 @@
 // A step in a frame, against the same step on libcudart. Times are microseconds a step: "host" until the last call
 // returns, and "done" until the GPU has finished. Each "x" is how many times less cudart_lite takes.
+#include <cuda.h>
+
 #include <barrier>
 #include <thread>
 
@@ -79,6 +81,17 @@ void frame_against_capture(benchmark::State& state) {
   CHECK(cudaGraphExecDestroy(graph));
 }
 BENCHMARK(frame_against_capture)->Iterations(300);
+
+// The floor: one graph that is launched again as it is.
+void frame_against_replay(benchmark::State& state) {
+  cudaGraphExec_t graph = nullptr;
+  const auto replay = [&](const Step& step) {
+    graph == nullptr ? libcudart().captured_step(step, &graph) : CHECK(cuGraphLaunch(graph, step.stream));
+  };
+  compare_steps(state, 200, 0, replay, change_arguments);
+  CHECK(cudaGraphExecDestroy(graph));
+}
+BENCHMARK(frame_against_replay)->Iterations(300);
 
 void frame_with_uploads(benchmark::State& state) { compare_steps(state, 200, 10, libcudart().step, change_arguments); }
 BENCHMARK(frame_with_uploads)->Iterations(300);

@@ -21,7 +21,7 @@ set_target_properties(cudart_lite_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD_MODE GROUP)
 target_compile_options(cudart_lite_objects PRIVATE
-  -O2 -fno-lto -ffunction-sections -fdata-sections -Wno-deprecated-declarations
+  -O2 -fno-tree-vectorize -fno-lto -ffunction-sections -fdata-sections -Wno-deprecated-declarations
   # A "unique" symbol would keep dlclose from unloading the plug-in that holds it.
   $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 target_link_libraries(cudart_lite_objects PRIVATE cudart_lite_options Boost::headers)

@@ -24,6 +24,7 @@ cudaError_t allocate_array(cudaArray_t* array, const cudaChannelFormatDesc* form
 
 template <class Handle, class Destroy>
 cudaError_t free_array(Handle handle, Destroy destroy) {
+  TRY(prepare_to_free(handle));
   if (handle == nullptr) return cudaSuccess;
   BoundArray::will_free(handle);
   return free_allocation(handle, [&] { return destroy(handle); });
@@ -85,11 +86,11 @@ cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t* mipmappedArray, const
 }
 
 cudaError_t cudaFreeArray(cudaArray_t array) {
-  return entry([&] { return free_array(to_driver_array(array), cu::ArrayDestroy); });
+  return entry_to_free([&] { return free_array(to_driver_array(array), cu::ArrayDestroy); });
 }
 
 cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t mipmappedArray) {
-  return entry([&] { return free_array(to_driver_mipmap(mipmappedArray), cu::MipmappedArrayDestroy); });
+  return entry_to_free([&] { return free_array(to_driver_mipmap(mipmappedArray), cu::MipmappedArrayDestroy); });
 }
 
 cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t* levelArray, cudaMipmappedArray_const_t mipmappedArray,

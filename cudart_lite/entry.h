@@ -32,6 +32,29 @@ cudaError_t entry_without_context(Body&& body, const char* function = __builtin_
       function);
 }
 
+// For calls that free something. A driver that has shut down at exit has freed everything, so that is no failure: some
+// static destructors would throw on one.
+template <class Body>
+cudaError_t entry_to_free(Body&& body, const char* function = __builtin_FUNCTION()) {
+  return entry_without_context(
+      [&] {
+        const cudaError_t error = body();
+        return error == cudaErrorCudartUnloading ? cudaSuccess : error;
+      },
+      function);
+}
+
+// The same, for a handle that means something only in the current context.
+template <class Body>
+cudaError_t entry_to_free_in_context(Body&& body, const char* function = __builtin_FUNCTION()) {
+  return entry_to_free(
+      [&] {
+        TRY(ensure_context());
+        return body();
+      },
+      function);
+}
+
 // For calls that name a device and need no context on it. `body` takes the driver's device.
 template <class Body>
 cudaError_t entry_on_device(int ordinal, Body&& body, const char* function = __builtin_FUNCTION()) {

@@ -20,7 +20,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  return entry_without_context([&] { return cu::EventDestroy(event); });
+  return entry_to_free([&] { return cu::EventDestroy(event); });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {

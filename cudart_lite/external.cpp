@@ -92,7 +92,8 @@ cudaError_t cudaExternalMemoryGetMappedMipmappedArray(cudaMipmappedArray_t* leve
 }
 
 cudaError_t cudaDestroyExternalMemory(cudaExternalMemory_t memory) {
-  return entry([&] { return cu::DestroyExternalMemory(reinterpret_cast<CUexternalMemory>(memory)); });
+  return entry_to_free_in_context(
+      [&] { return cu::DestroyExternalMemory(reinterpret_cast<CUexternalMemory>(memory)); });
 }
 
 cudaError_t cudaImportExternalSemaphore(cudaExternalSemaphore_t* semaphore,
@@ -105,7 +106,8 @@ cudaError_t cudaImportExternalSemaphore(cudaExternalSemaphore_t* semaphore,
 }
 
 cudaError_t cudaDestroyExternalSemaphore(cudaExternalSemaphore_t semaphore) {
-  return entry([&] { return cu::DestroyExternalSemaphore(reinterpret_cast<CUexternalSemaphore>(semaphore)); });
+  return entry_to_free_in_context(
+      [&] { return cu::DestroyExternalSemaphore(reinterpret_cast<CUexternalSemaphore>(semaphore)); });
 }
 
 cudaError_t CURRENT_FORM(cudaSignalExternalSemaphoresAsync, )(const cudaExternalSemaphore_t* semaphores,

@@ -13,7 +13,7 @@ static_assert(same_value(cudaGraphicsRegisterFlagsTextureGather, CU_GRAPHICS_REG
 extern "C" {
 
 cudaError_t cudaGraphicsUnregisterResource(cudaGraphicsResource_t resource) {
-  return entry([&] { return cu::GraphicsUnregisterResource(to_driver_resource(resource)); });
+  return entry_to_free_in_context([&] { return cu::GraphicsUnregisterResource(to_driver_resource(resource)); });
 }
 
 cudaError_t cudaGraphicsResourceSetMapFlags(cudaGraphicsResource_t resource, unsigned flags) {

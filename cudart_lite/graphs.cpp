@@ -18,7 +18,7 @@ cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return entry_without_context([&] { return cu::GraphDestroy(graph); });
+  return entry_to_free([&] { return cu::GraphDestroy(graph); });
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
@@ -96,7 +96,7 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGra
 #endif
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t exec) {
-  return entry_without_context([&] { return cu::GraphExecDestroy(exec); });
+  return entry_to_free([&] { return cu::GraphExecDestroy(exec); });
 }
 
 cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, unsigned* enabled) {
@@ -131,7 +131,7 @@ cudaError_t cudaUserObjectRetain(cudaUserObject_t object, unsigned count) {
 }
 
 cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count) {
-  return entry_without_context([&] { return cu::UserObjectRelease(object, count); });
+  return entry_to_free([&] { return cu::UserObjectRelease(object, count); });
 }
 
 cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count, unsigned flags) {

@@ -26,7 +26,7 @@ cudaError_t cudaIpcOpenMemHandle(void** pointer, cudaIpcMemHandle_t handle, unsi
 }
 
 cudaError_t cudaIpcCloseMemHandle(void* pointer) {
-  return entry([&] { return cu::IpcCloseMemHandle(to_device_pointer(pointer)); });
+  return entry_to_free_in_context([&] { return cu::IpcCloseMemHandle(to_device_pointer(pointer)); });
 }
 
 cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t* handle, cudaEvent_t event) {

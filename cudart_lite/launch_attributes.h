@@ -12,9 +12,11 @@ static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute) &&
               int{cudaLaunchAttributePriority} == CU_LAUNCH_ATTRIBUTE_PRIORITY);
 
 // As in libcudart, the size of shared memory is cut to the driver's 32 bits.
-inline Launch plain_launch(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
-                           cudaStream_t stream) {
-  return {kernel, grid, block, static_cast<unsigned>(shared_bytes), stream, arguments};
+inline Launch plain_launch(const void* kernel, const dim3& grid, const dim3& block, void** arguments,
+                           size_t shared_bytes, cudaStream_t stream) {
+  // Copied whole, the two would be read across the stores that have just written them, which stalls the processor.
+  return {kernel,   {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, static_cast<unsigned>(shared_bytes), stream,
+          arguments};
 }
 
 inline cudaError_t configured_launch(const cudaLaunchConfig_t* config, const void* kernel, void** arguments,

@@ -1,6 +1,4 @@
 // The calls that <<<>>> turns into, and cudaLaunch*.
-#include <memory>
-
 #include "cudart_lite/entry.h"
 #include "cudart_lite/launch_attributes.h"
 #include "launch/configuration.h"
@@ -9,7 +7,7 @@ using namespace cudart_lite;
 
 namespace {
 
-cudaError_t run_launch(const Launch& launch, const char* function = __builtin_FUNCTION()) {
+[[gnu::noinline]] cudaError_t run_launch(const Launch& launch, const char* function = __builtin_FUNCTION()) {
   return entry_without_driver([&] { return launch_kernel(launch); }, function);
 }
 
@@ -28,19 +26,36 @@ cudaError_t launch_extended(const cudaLaunchConfig_t* config, const void* kernel
   return launch_kernel(launch);
 }
 
-cudaError_t configure(const Configuration& configuration, const char* function = __builtin_FUNCTION()) {
-  return entry_without_driver([&] { return push_configuration(configuration), cudaSuccess; }, function);
+[[gnu::noinline]] cudaError_t configure(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  const auto push = [&] { return push_configuration({grid, block, shared_bytes, stream}), cudaSuccess; };
+  return entry_without_driver(push, "cudaConfigureCall");
+}
+
+void hand_out(const Configuration& from, dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
+  *grid = from.grid;
+  *block = from.block;
+  *shared_bytes = from.shared_bytes;
+  *static_cast<cudaStream_t*>(stream) = from.stream;
+}
+
+[[gnu::noinline]] cudaError_t pop_nested(dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
+  const auto pop = [&] {
+    Configuration shape;
+    std::vector<std::byte> unused;
+    TRY(pop_configuration(shape, unused));
+    hand_out(shape, grid, block, shared_bytes, stream);
+    return cudaSuccess;
+  };
+  return entry_without_driver(pop, "<<<>>>");
 }
 
 cudaError_t launch_configured(const void* kernel, StreamRule rule) {
   Configuration shape;
-  TRY(pop_configuration(shape));
-  const std::unique_ptr<std::vector<std::byte>> packed(shape.arguments);
+  std::vector<std::byte> packed;
+  TRY(pop_configuration(shape, packed));
   Launch launch = plain_launch(kernel, shape.grid, shape.block, nullptr, shape.shared_bytes, rule(shape.stream));
-  size_t size = packed ? packed->size() : 0;
-  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, packed ? packed->data() : nullptr, CU_LAUNCH_PARAM_BUFFER_SIZE,
-                   &size, CU_LAUNCH_PARAM_END};
-  if (size != 0) launch.extra = extra;
+  PackedArguments arguments(packed.data(), packed.size());
+  launch.extra = arguments.extra();
   return launch_kernel(launch);
 }
 
@@ -54,20 +69,22 @@ extern "C" {
 
 // Nonzero makes the compiled code skip the launch.
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, CUstream_st* stream) {
-  return configure({grid, block, shared_bytes, stream});
+  LoneConfiguration& lone = lone_configuration;
+  if (lone.state != LoneConfiguration::State::kEmpty) return configure(grid, block, shared_bytes, stream);
+  lone.configuration.grid = grid;
+  lone.configuration.block = block;
+  lone.configuration.shared_bytes = shared_bytes;
+  lone.configuration.stream = stream;
+  lone.state = LoneConfiguration::State::kHeld;
+  return 0;
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
-  return entry_without_driver([&] {
-    Configuration shape;
-    TRY(pop_configuration(shape));
-    delete shape.arguments;
-    *grid = shape.grid;
-    *block = shape.block;
-    *shared_bytes = shape.shared_bytes;
-    *static_cast<cudaStream_t*>(stream) = shape.stream;
-    return cudaSuccess;
-  });
+  LoneConfiguration& lone = lone_configuration;
+  if (lone.state != LoneConfiguration::State::kHeld) return pop_nested(grid, block, shared_bytes, stream);
+  lone.state = LoneConfiguration::State::kEmpty;
+  hand_out(lone.configuration, grid, block, shared_bytes, stream);
+  return cudaSuccess;
 }
 
 // A stub asks once and keeps the answer for ever, perhaps before its image is registered. So the handle is the host
@@ -133,7 +150,7 @@ cudaError_t cudaLaunchCooperativeKernelMultiDevice(cudaLaunchParams* launches, u
 
 // The launch protocol of CUDA 9 and before.
 cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
-  return configure({grid, block, shared_bytes, stream});
+  return configure(grid, block, shared_bytes, stream);
 }
 cudaError_t cudaSetupArgument(const void* argument, size_t size, size_t offset) {
   return entry_without_driver([&] { return set_up_argument(argument, size, offset); });

@@ -30,7 +30,7 @@ cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* path, cu
 }
 
 cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
-  return entry_without_context([&] { return cu::LibraryUnload(library); });
+  return entry_to_free([&] { return cu::LibraryUnload(library); });
 }
 
 cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {

@@ -38,14 +38,6 @@ cudaError_t allocate_pinned(void** pointer, size_t bytes, unsigned flags) {
   return allocate_unless_empty(pointer, bytes, [&] { return cu::MemHostAlloc(pointer, bytes, flags); });
 }
 
-// The driver frees memory for a thread that has no context, so none is created. One that was reset is revived.
-// Programs free null in order to create their context.
-cudaError_t prepare_to_free(const void* pointer) {
-  CUcontext context = nullptr;
-  TRY(cu::CtxGetCurrent(&context));
-  return context != nullptr || pointer == nullptr ? ensure_context() : cudaSuccess;
-}
-
 cudaError_t describe_pointer(cudaPointerAttributes& attributes, const void* pointer) {
   cudaPointerAttributes found{};
   unsigned is_managed = 0;
@@ -95,7 +87,7 @@ cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
 }
 
 cudaError_t cudaFree(void* pointer) {
-  return entry_without_context([&] {
+  return entry_to_free([&] {
     TRY(prepare_to_free(pointer));
     if (pointer == nullptr) return cudaSuccess;
     return free_allocation(pointer, [&] { return cu::MemFree(to_device_pointer(pointer)); });
@@ -115,7 +107,7 @@ cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
 }
 
 cudaError_t cudaFreeHost(void* pointer) {
-  return entry_without_context([&] {
+  return entry_to_free([&] {
     TRY(prepare_to_free(pointer));
     return pointer == nullptr ? cudaSuccess : cu::MemFreeHost(pointer);
   });
@@ -126,7 +118,7 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
 }
 
 cudaError_t cudaHostUnregister(void* pointer) {
-  return entry_without_context([&] {
+  return entry_to_free([&] {
     TRY(prepare_to_free(pointer));
     return cu::MemHostUnregister(pointer);
   });

@@ -61,7 +61,8 @@ cudaError_t cudaMallocFromPoolAsync_ptsz(void** pointer, size_t bytes, cudaMemPo
 }
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return entry([&] {
+  return entry_to_free([&] {
+    TRY(prepare_to_free(pointer));
     if (pointer == nullptr) return cudaSuccess;
     return free_allocation(pointer, [&] { return cu::MemFreeAsync(to_device_pointer(pointer), stream); });
   });
@@ -112,7 +113,7 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
-  return entry_without_context([&] { return cu::MemPoolDestroy(pool); });
+  return entry_to_free([&] { return cu::MemPoolDestroy(pool); });
 }
 
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes_to_keep) {

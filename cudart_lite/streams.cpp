@@ -55,7 +55,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return entry_without_context([&] {
+  return entry_to_free([&] {
     if (is_default_stream(stream)) return fail(cudaErrorInvalidResourceHandle, "a default stream cannot be destroyed");
     forget_stream(stream);
     return cu::StreamDestroy(stream);

@@ -59,7 +59,7 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* pTexObject, const cudaR
 }
 
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texObject) {
-  return entry([&] { return cu::TexObjectDestroy(texObject); });
+  return entry_to_free_in_context([&] { return cu::TexObjectDestroy(texObject); });
 }
 
 cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* pResDesc, cudaTextureObject_t texObject) {
@@ -113,7 +113,7 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* pSurfObject, const cuda
 }
 
 cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surfObject) {
-  return entry([&] { return cu::SurfObjectDestroy(surfObject); });
+  return entry_to_free_in_context([&] { return cu::SurfObjectDestroy(surfObject); });
 }
 
 cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* pResDesc, cudaSurfaceObject_t surfObject) {

@@ -17,7 +17,7 @@ cudaError_t establish(ContextId& id);
 }  // namespace context_detail
 
 // Makes sure of the driver and of a live current context.
-inline cudaError_t ensure_context(ContextId& id) {
+[[gnu::always_inline]] inline cudaError_t ensure_context(ContextId& id) {
   if (cu::CtxGetId.available() && cu::CtxGetId(nullptr, &id) == cudaSuccess && id == context_detail::known_id)
       [[likely]] {
     return cudaSuccess;

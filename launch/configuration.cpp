@@ -1,63 +1,74 @@
 #include "launch/configuration.h"
 
 #include <cstring>
+#include <memory>
 #include <utility>
 
 namespace cudart_lite {
 namespace {
 
-constexpr size_t kInlineDepth = 4;
+using State = LoneConfiguration::State;
+
 constexpr size_t kMaxArgumentBytes = 32764;
 
-struct DeepConfiguration {
+struct StackedConfiguration {
   Configuration configuration;
-  DeepConfiguration* outer;
+  StackedConfiguration* outer;
+  std::vector<std::byte> arguments;
 };
 
 // No container, because a thread_local with a destructor keeps a plug-in from unloading.
-struct ConfigurationStack {
-  size_t depth = 0;
-  Configuration shallow[kInlineDepth];
-  DeepConfiguration* deep = nullptr;
+constinit thread_local StackedConfiguration* innermost_configuration = nullptr;
 
-  Configuration& top() { return depth <= kInlineDepth ? shallow[depth - 1] : deep->configuration; }
-};
-constinit thread_local ConfigurationStack configurations;
+void stack_configuration(const Configuration& configuration) {
+  innermost_configuration = new StackedConfiguration{configuration, innermost_configuration, {}};
+  lone_configuration.state = State::kStacked;
+}
 
-cudaError_t fail_unconfigured() {
+void stack_lone_configuration() {
+  if (lone_configuration.state == State::kHeld) stack_configuration(lone_configuration.configuration);
+}
+
+cudaError_t require_configuration() {
+  if (lone_configuration.state != State::kEmpty) return cudaSuccess;
   return fail(cudaErrorMissingConfiguration, "no <<<>>> or cudaConfigureCall came before it on this thread");
 }
 
 }  // namespace
 
 void push_configuration(const Configuration& configuration) {
-  ConfigurationStack& stack = configurations;
-  if (stack.depth < kInlineDepth) [[likely]] {
-    stack.shallow[stack.depth] = configuration;
-  } else {
-    stack.deep = new DeepConfiguration{configuration, stack.deep};
+  if (lone_configuration.state == State::kEmpty) {
+    lone_configuration = {configuration, State::kHeld};
+    return;
   }
-  ++stack.depth;
+  stack_lone_configuration();
+  stack_configuration(configuration);
 }
 
-cudaError_t pop_configuration(Configuration& configuration) {
-  ConfigurationStack& stack = configurations;
-  if (stack.depth == 0) return fail_unconfigured();
-  configuration = stack.top();
-  if (stack.depth-- > kInlineDepth) delete std::exchange(stack.deep, stack.deep->outer);
+cudaError_t pop_configuration(Configuration& configuration, std::vector<std::byte>& arguments) {
+  TRY(require_configuration());
+  if (lone_configuration.state == State::kHeld) {
+    configuration = lone_configuration.configuration;
+  } else {
+    const std::unique_ptr<StackedConfiguration> popped(innermost_configuration);
+    innermost_configuration = popped->outer;
+    configuration = popped->configuration;
+    arguments = std::move(popped->arguments);
+  }
+  if (innermost_configuration == nullptr) lone_configuration.state = State::kEmpty;
   return cudaSuccess;
 }
 
 cudaError_t set_up_argument(const void* argument, size_t size, size_t offset) {
-  if (configurations.depth == 0) return fail_unconfigured();
+  TRY(require_configuration());
   TRY(require(argument, "the argument"));
   if (size > kMaxArgumentBytes || offset > kMaxArgumentBytes - size) {
     return fail(cudaErrorInvalidValue, "a kernel's arguments may fill at most %zu bytes", kMaxArgumentBytes);
   }
-  std::vector<std::byte>*& arguments = configurations.top().arguments;
-  if (arguments == nullptr) arguments = new std::vector<std::byte>;
-  if (arguments->size() < offset + size) arguments->resize(offset + size);
-  if (size != 0) memcpy(arguments->data() + offset, argument, size);
+  stack_lone_configuration();
+  std::vector<std::byte>& arguments = innermost_configuration->arguments;
+  if (arguments.size() < offset + size) arguments.resize(offset + size);
+  if (size != 0) memcpy(arguments.data() + offset, argument, size);
   return cudaSuccess;
 }
 

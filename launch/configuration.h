@@ -1,5 +1,4 @@
-// The launch configurations that a thread has pushed and not yet used. They nest when one launch's arguments launch
-// too.
+// The launch configurations that a thread has pushed and not yet used. They nest when a launch's arguments launch too.
 #pragma once
 
 #include <cstddef>
@@ -14,12 +13,19 @@ struct Configuration {
   dim3 block;
   size_t shared_bytes = 0;
   cudaStream_t stream = nullptr;
-  std::vector<std::byte>* arguments = nullptr;  // from cudaSetupArgument; whoever pops it owns them
 };
 
-// Allocates only when launches nest more than a few deep.
+// The innermost configuration, while no other is pushed and it has no packed arguments. That is nearly every launch.
+struct LoneConfiguration {
+  enum class State : unsigned { kEmpty, kHeld, kStacked };
+  Configuration configuration;
+  State state = State::kEmpty;
+};
+inline constinit thread_local LoneConfiguration lone_configuration;
+
+// These serve any state. They allocate only for nested launches and for cudaSetupArgument.
 void push_configuration(const Configuration& configuration);
-cudaError_t pop_configuration(Configuration& configuration);
+cudaError_t pop_configuration(Configuration& configuration, std::vector<std::byte>& arguments);
 // Copies an argument into the innermost configuration.
 cudaError_t set_up_argument(const void* argument, size_t size, size_t offset);
 

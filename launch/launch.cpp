@@ -9,26 +9,55 @@
 namespace cudart_lite {
 namespace {
 
-cudaError_t call_driver(const Launch& launch, CUfunction function) {
+bool is_plain(const Launch& launch) { return !launch.cooperative && launch.attributes.empty(); }
+
+cudaError_t call_driver_with_attributes(const Launch& launch, CUfunction function) {
   const dim3& grid = launch.grid;
   const dim3& block = launch.block;
   if (launch.cooperative) {
-    return cu::LaunchCooperativeKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, launch.shared_bytes,
-                                       launch.stream, launch.arguments);
+    return cu::LaunchCooperativeKernel.unordered(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                                 launch.shared_bytes, launch.stream, launch.arguments);
   }
-  if (launch.attributes.empty()) {
-    return cu::LaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, launch.shared_bytes,
-                            launch.stream, launch.arguments, launch.extra);
-  }
-  // The stream is inside the struct, where the default ordering cannot see it.
-  if (any_frame_is_open()) TRY(submit_frames_before({CallOrder::Reach::kStream, launch.stream}));
   const CUlaunchConfig config = driver_config(launch);
   return cu::LaunchKernelEx.unordered(&config, function, launch.arguments, nullptr);
 }
 
-bool is_recordable(const Launch& launch, const Resolved& kernel) {
-  return !launch.immediate && !launch.cooperative && launch.attributes.empty() && launch.extra == nullptr &&
-         kernel.parameters && !kernel.library->has_bindings();
+// The frames that it is ordered with have been submitted.
+[[gnu::always_inline]] inline cudaError_t call_driver(const Launch& launch, const Target& target) {
+  const dim3& grid = launch.grid;
+  const dim3& block = launch.block;
+  const cudaError_t error =
+      is_plain(launch) ? cu::LaunchKernel.unordered(target.function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                                    launch.shared_bytes, launch.stream, launch.arguments, launch.extra)
+                       : call_driver_with_attributes(launch, target.function);
+  return error == cudaSuccess ? error : explain_launch_error(error, launch, target);
+}
+
+bool is_recordable(const Launch& launch, const Resolved* kernel) {
+  return kernel != nullptr && !launch.immediate && is_plain(launch) && launch.extra == nullptr && kernel->parameters &&
+         !kernel->library->has_bindings();
+}
+
+[[gnu::noinline]] cudaError_t submit_beside_frames(const Launch& launch, const Target& target) {
+  const bool recordable = is_recordable(launch, target.resolved);
+  const bool proven = recordable && is_proven(launch, *target.resolved);
+  if (proven) {
+    if (const Recorded recorded = frame_hooks.load()->launch(launch, target)) return *recorded;
+  }
+  TRY(submit_frames_before({CallOrder::Reach::kStream, launch.stream}));
+  TRY(call_driver(launch, target));
+  if (recordable && !proven) prove(launch, *target.resolved);
+  return cudaSuccess;
+}
+
+[[gnu::always_inline]] inline cudaError_t submit(const Launch& launch, const Target& target) {
+  if (const Resolved* kernel = target.resolved) [[likely]] {
+    note_launch(target.instance->history, launch.kernel);
+    if (kernel->library->has_bindings() && target.instance->scene->is_default()) [[unlikely]] {
+      TRY(kernel->library->refresh_bindings(target.instance->context.id));
+    }
+  }
+  return any_frame_is_open() ? submit_beside_frames(launch, target) : call_driver(launch, target);
 }
 
 }  // namespace
@@ -46,31 +75,12 @@ CUlaunchConfig driver_config(const Launch& launch) {
           static_cast<unsigned>(launch.attributes.size())};
 }
 
-cudaError_t submit_launch(const Launch& launch, const Target& target) {
-  Resolved* const kernel = target.resolved;
-  bool teaches_frames = false;
-  if (kernel != nullptr) {
-    note_launch(target.instance->history, launch.kernel);
-    if (any_frame_is_open() && is_recordable(launch, *kernel)) {
-      teaches_frames = !is_proven(launch, *kernel);
-      if (!teaches_frames) {
-        if (const Recorded recorded = frame_hooks.load()->launch(launch, target)) return *recorded;
-      }
-    }
-    if (kernel->library->has_bindings() && target.instance->scene->is_default()) [[unlikely]] {
-      TRY(kernel->library->refresh_bindings(target.instance->context.id));
-    }
-  }
-  const cudaError_t error = call_driver(launch, target.function);
-  if (error != cudaSuccess) return explain_launch_error(error, launch, target);
-  if (teaches_frames) prove(launch, *kernel);
-  return cudaSuccess;
-}
+cudaError_t submit_launch(const Launch& launch, const Target& target) { return submit(launch, target); }
 
 cudaError_t launch_kernel(const Launch& launch) {
   Target target;
   TRY(find_target(launch.kernel, target));
-  return is_watched(*target.instance) ? launch_watched(launch, target) : submit_launch(launch, target);
+  return is_watched(*target.instance) ? launch_watched(launch, target) : submit(launch, target);
 }
 
 }  // namespace cudart_lite

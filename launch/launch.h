@@ -21,6 +21,23 @@ struct Launch {
   bool immediate = false;  // keeps it out of frames
 };
 
+// Packed arguments in the form of cuLaunchKernel's `extra`.
+class PackedArguments {
+ public:
+  PackedArguments(const std::byte* data, size_t size)
+      : size_(size),
+        extra_{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(data), CU_LAUNCH_PARAM_BUFFER_SIZE, &size_,
+               CU_LAUNCH_PARAM_END} {}
+  PackedArguments(const PackedArguments&) = delete;
+  PackedArguments& operator=(const PackedArguments&) = delete;
+
+  void** extra() { return size_ != 0 ? extra_ : nullptr; }
+
+ private:
+  size_t size_;
+  void* extra_[5];
+};
+
 // A launch's kernel in the current scene.
 struct Target {
   Instance* instance = nullptr;
@@ -28,7 +45,7 @@ struct Target {
   CUfunction function = nullptr;
 };
 
-inline cudaError_t find_target(const void* kernel, Target& target) {
+[[gnu::always_inline]] inline cudaError_t find_target(const void* kernel, Target& target) {
   TRY(current_instance(target.instance));
   TRY(resolve_in(*target.instance, kernel, cudartLiteSymbolKernel, target.resolved));
   if (target.resolved == nullptr) [[unlikely]]

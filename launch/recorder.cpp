@@ -7,15 +7,16 @@
 namespace cudart_lite {
 namespace {
 
-// A short first segment gets the GPU started while the rest is recorded and patched. Later ones double, because each
+// A short first segment gets the GPU started while the rest is recorded and patched. Later ones grow, because each
 // costs a graph launch, up to a size that keeps time and memory linear.
-constexpr size_t kFirstSegment = 32;
+constexpr size_t kFirstSegment = 48;
+constexpr size_t kGrowth = 4;  // the GPU takes five times as long over a small kernel as we take to patch it
 constexpr size_t kLargestSegment = 512;
 
 }  // namespace
 
 void Recorder::begin() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard guard(lock_);
   cache_.start_frame();
   segment_limit_ = kFirstSegment;
   position_ = 0;
@@ -37,12 +38,12 @@ bool Recorder::can_record() {
 cudaError_t Recorder::cut_if_full() {
   if (segment_.operations().size() < segment_limit_) [[likely]]
     return cudaSuccess;
-  segment_limit_ = std::min(2 * segment_limit_, kLargestSegment);
+  segment_limit_ = std::min(kGrowth * segment_limit_, kLargestSegment);
   return submit_locked(Caller::kOwner);
 }
 
 Recorded Recorder::record(const Launch& launch, const Resolved& kernel, cudartLiteScene_t scene) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard guard(lock_);
   if (!can_record()) return std::nullopt;
   scene_.store(scene, std::memory_order_relaxed);
   segment_.add_launch(launch, kernel);
@@ -50,7 +51,7 @@ Recorded Recorder::record(const Launch& launch, const Resolved& kernel, cudartLi
 }
 
 Recorded Recorder::record(const RecordableMemory& operation, const void* source) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard guard(lock_);
   if (!can_record()) return std::nullopt;
   if (operation.kind == OperationKind::kUpload) {
     if (segment_.uploads().size() + operation.memory.bytes > kMaxUploadBytes) TRY(submit_locked(Caller::kOwner));
@@ -84,7 +85,7 @@ cudaError_t Recorder::submit_locked(Caller caller) {
 }
 
 cudaError_t Recorder::submit(Caller caller) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard guard(lock_);
   if (std::exchange(watching_, false) && caller == Caller::kOwner) check_for_bypass();
   may_be_capturing_ = true;
   const cudaError_t error = submit_locked(caller);
@@ -96,7 +97,7 @@ cudaError_t Recorder::submit(Caller caller) {
 
 cudaError_t Recorder::flush(Submission& how) {
   const cudaError_t error = submit(Caller::kOwner);
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard guard(lock_);
   how = dearest_;
   const cudaError_t unseen = std::exchange(unseen_error_, cudaSuccess);
   const bool bypassed = std::exchange(bypassed_, false);
@@ -112,13 +113,13 @@ cudaError_t Recorder::flush(Submission& how) {
 
 void Recorder::forget(Caller caller) {
   const cudaError_t error = submit(caller);
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard guard(lock_);
   if (unseen_error_ == cudaSuccess) unseen_error_ = error;
   cache_.clear();
 }
 
 void Recorder::watch_for_bypass() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard guard(lock_);
   // The legacy stream is busy whenever a blocking stream is.
   watching_ = may_be_capturing_ && stream_ != CU_STREAM_LEGACY;
 }

@@ -6,6 +6,7 @@
 #include "launch/graph_cache.h"
 #include "launch/recordable.h"
 #include "launch/recording.h"
+#include "launch/spin_lock.h"
 
 namespace cudart_lite {
 
@@ -47,7 +48,7 @@ class Recorder {
   const ContextRef context_;
   std::atomic<cudartLiteScene_t> scene_{nullptr};
 
-  std::mutex mutex_;
+  SpinLock lock_;
   Segment segment_;
   GraphCache cache_;
   size_t segment_limit_ = 0;

@@ -71,21 +71,4 @@ class Segment {
   uint64_t signature_ = 0;
 };
 
-// Packed arguments in the form of cuLaunchKernel's `extra`.
-class PackedArguments {
- public:
-  PackedArguments(const std::byte* data, size_t size)
-      : size_(size),
-        extra_{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(data), CU_LAUNCH_PARAM_BUFFER_SIZE, &size_,
-               CU_LAUNCH_PARAM_END} {}
-  PackedArguments(const PackedArguments&) = delete;
-  PackedArguments& operator=(const PackedArguments&) = delete;
-
-  void** extra() { return size_ != 0 ? extra_ : nullptr; }
-
- private:
-  size_t size_;
-  void* extra_[5];
-};
-
 }  // namespace cudart_lite

@@ -110,6 +110,15 @@ cudaError_t free_with_callback(const void* handle, const Allocation& allocation)
       [&] { return account.deallocate(const_cast<void*>(handle), allocation.bytes, account.user_data); });
 }
 
+// The driver frees most things for a thread with no context. For the rest, the owner's is borrowed if it is known.
+cudaError_t free_with_driver(cudaError_t (*free_in_driver)(void*), void* closure, const ContextRef* owner) {
+  const cudaError_t error = free_in_driver(closure);
+  if (error != cudaErrorDeviceUninitialized) return error;
+  ScopedContext scope;
+  TRY(owner != nullptr && owner->is_alive() ? scope.enter(owner->handle) : ensure_context());
+  return free_in_driver(closure);
+}
+
 cudaError_t allocate_in_driver(void** pointer, size_t bytes) {
   CUdeviceptr address = 0;
   const cudaError_t error = cu::MemAlloc(&address, bytes);
@@ -151,14 +160,21 @@ cudaError_t count_allocation(const void* handle, size_t bytes) noexcept {
   }
 }
 
+cudaError_t prepare_to_free(const void* handle) {
+  CUcontext context = nullptr;
+  TRY(cu::CtxGetCurrent(&context));
+  return context != nullptr || handle == nullptr ? ensure_context() : cudaSuccess;
+}
+
 cudaError_t free_allocation(const void* handle, cudaError_t (*free_in_driver)(void* closure), void* closure) {
-  if (!ledger_in_use) return free_in_driver(closure);
+  if (!ledger_in_use) return free_with_driver(free_in_driver, closure, nullptr);
   Ledger& ledger = global<Ledger>();
   // It leaves the ledger first: once it is freed, another thread may be given the same address.
   Allocations::node_type node = (std::lock_guard(ledger.mutex), ledger.allocations.extract(handle));
-  if (node.empty()) return free_in_driver(closure);
-  const cudaError_t error =
-      node.mapped().from_callback ? free_with_callback(handle, node.mapped()) : free_in_driver(closure);
+  if (node.empty()) return free_with_driver(free_in_driver, closure, nullptr);
+  const cudaError_t error = node.mapped().from_callback
+                                ? free_with_callback(handle, node.mapped())
+                                : free_with_driver(free_in_driver, closure, &node.mapped().context);
   if (error == cudaSuccess) {
     uncount(node.mapped());
   } else {

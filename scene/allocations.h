@@ -21,8 +21,11 @@ cudaError_t count_allocation(const void* handle, size_t bytes, Undo&& undo) {
   return error;
 }
 
-// Frees a pointer or array, whichever scene it is counted to. Calls `free_in_driver`, unless a scene's allocator made
-// it.
+// Comes before any free. It gives a thread with no context none, but revives one that was reset. Programs free null in
+// order to create their context, so that does.
+cudaError_t prepare_to_free(const void* handle);
+
+// Frees a pointer or array, whichever scene it is counted to. Calls `free_in_driver` unless an allocator made it.
 cudaError_t free_allocation(const void* handle, cudaError_t (*free_in_driver)(void* closure), void* closure);
 
 template <class Free>

@@ -47,6 +47,7 @@ void append_compiler_log(const void* code) {
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void* values[] = {text, reinterpret_cast<void*>(sizeof text - 1)};
   CUmodule module = nullptr;
+  if (const ByteSpan container = fatbin_containers(code).main; !container.empty()) code = container.data();
   const std::string sentence = sentence_for(cudaErrorInvalidPtx);
   if (cu::ModuleLoadDataEx(&module, code, 2, options, values) == cudaSuccess) (void)cu::ModuleUnload(module);
   fail(cudaErrorInvalidPtx, "%s%s%s", sentence.c_str(), text[0] != '\0' ? ": " : "", text);

@@ -12,7 +12,7 @@ struct Resolved;
 // find() takes no lock and may run beside a writer; writers exclude each other. A miss is always allowed.
 class SymbolCache {
  public:
-  Resolved* find(const void* key) const {
+  [[gnu::always_inline]] Resolved* find(const void* key) const {
     const uint32_t clears = clears_.load(std::memory_order_acquire);
     const Table* table = readable_.load(std::memory_order_acquire);
     if (table == nullptr) return nullptr;

@@ -72,16 +72,16 @@ install_debian_toolkit() {
   rm -rf "$work"
   mkdir -p "$work/lists/partial" "$work/sources"
   # shellcheck disable=SC2016 # apt fills in these fields
-  apt-get indextargets --no-release-info --format 'deb $(REPO_URI) $(RELEASE) non-free' 'Release: bookworm' |
+  apt-get indextargets --no-release-info --format 'deb $(REPO_URI) $(RELEASE) main non-free' 'Release: bookworm' |
     sort -u >"$work/non-free.list"
   local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/non-free.list" -o "Dir::Etc::SourceParts=$work/sources"
     -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o APT::Sandbox::User=root)
   (
     cd "$work" || exit
     "${apt[@]}" update
-    "${apt[@]}" download nvidia-cuda-toolkit nvidia-cuda-dev libcudart11.0
+    "${apt[@]}" download nvidia-cuda-toolkit nvidia-cuda-dev libcudart11.0 libthrust-dev libcub-dev libcu++-dev
     dpkg --extract nvidia-cuda-toolkit_*.deb .
-    dpkg --extract libcudart11.0_*.deb .
+    for package in lib*.deb; do dpkg --extract "$package" .; done
     dpkg --fsys-tarfile nvidia-cuda-dev_*.deb |
       tar -x --wildcards ./usr/include '*/libcudart*' '*/libcudadevrt.a' '*/libculibos.a' '*/stubs/libcuda.so'
     local private=usr/lib/nvidia-cuda-toolkit

@@ -140,7 +140,7 @@ CASE(wrapping_rows) {
 }
 
 CASE(flat_copies_of_other_shapes) {
-  for (cudaExtent size : {cudaExtent{16, 0, 0}, {8, 2, 2}}) {
+  for (cudaExtent size : std::vector<cudaExtent>{{16, 0, 0}, {8, 2, 2}}) {
     Places p(size);
     COPY(cudaMemcpyToArray(p.out, 8, 0, p.host_in, 40, kToDevice));
     COPY(cudaMemcpyToArray(p.out, 0, 0, p.host_in, 128, kToDevice));
@@ -200,7 +200,8 @@ CASE(bad_boxes) {
   both.array = p.in;
   SHOW(cudaMemcpy3D(nullptr));
   SHOW(cudaMemcpy3DAsync(nullptr));
-  for (cudaExtent size : {cudaExtent{0, 1, 1}, {1, 0, 1}, {1, 1, 0}, {9, 1, 1}, {8, 5, 1}, {8, 5, 2}, {8, 4, 4}}) {
+  for (cudaExtent size :
+       std::vector<cudaExtent>{{0, 1, 1}, {1, 0, 1}, {1, 1, 0}, {9, 1, 1}, {8, 5, 1}, {8, 5, 2}, {8, 4, 4}}) {
     COPY(copy_3d(p.out, host, size, kToDevice));
   }
   COPY(copy_3d(nothing, nothing, {0, 0, 0}, 5));
@@ -209,7 +210,7 @@ CASE(bad_boxes) {
   COPY(copy_3d(nothing, host, {1, 1, 1}, kToDevice));
   COPY(copy_3d(p.out, both, {1, 1, 1}, kOnDevice));
   COPY(copy_3d({p.out, {8, 0, 0}}, host, {1, 1, 1}, kToDevice));
-  for (cudaExtent size : {cudaExtent{4, 1, 1}, {4, 2, 1}, {4, 1, 2}, {12, 1, 1}, {12, 2, 1}, {12, 1, 2}}) {
+  for (cudaExtent size : std::vector<cudaExtent>{{4, 1, 1}, {4, 2, 1}, {4, 1, 2}, {12, 1, 1}, {12, 2, 1}, {12, 1, 2}}) {
     printf("%zu x %zu x %zu\n", size.width, size.height, size.depth);
     COPY(copy_3d(p.out, {p.host_in, 8, 4}, size, kToDevice));
     COPY(copy_3d({p.device_out, 8, 4}, host, size, kToDevice));
@@ -240,7 +241,7 @@ CASE(block_compressed) {
   COPY(cudaMemcpy2DToArray(blocks, 0, 0, p.host_in, 32, 32, 8, kToDevice));
   COPY(cudaMemcpy2DFromArray(p.host_out, 32, blocks, 8, 1, 16, 1, kToHost));
   COPY(cudaMemcpyFromArray(p.host_out, blocks, 8, 0, 40, kToHost));
-  for (cudaExtent size : {cudaExtent{16, 8, 1}, {4, 2, 1}, {4, 4, 1}, {6, 6, 1}}) {
+  for (cudaExtent size : std::vector<cudaExtent>{{16, 8, 1}, {4, 2, 1}, {4, 4, 1}, {6, 6, 1}}) {
     COPY(copy_3d({p.host_out, 128, 8}, blocks, size, kToHost));
     COPY(copy_3d({p.host_out, 128, 8}, {blocks, {4, 4, 0}}, size, kToHost));
     COPY(copy_3d({p.host_out, 128, 8}, {blocks, {1, 1, 0}}, size, kToHost));

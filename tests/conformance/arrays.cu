@@ -100,7 +100,7 @@ CASE(described_shapes) {
   }
   cudaArray_t array = nullptr;
   report(cudaMalloc3DArray(&array, &kFloat4, {16384, 16384, 16384}), array);
-  for (cudaExtent shape : {cudaExtent{6, 6, 0}, {8, 0, 0}, {8, 8, 2}}) {
+  for (cudaExtent shape : std::vector<cudaExtent>{{6, 6, 0}, {8, 0, 0}, {8, 8, 2}}) {
     puts("");
     report(cudaMalloc3DArray(&array, &kBlockCompressed1, shape), array);
   }

@@ -30,7 +30,11 @@ int main() {
   VALUE(primary_active());
 
   CUcontext engine = nullptr;
+#if CUDA_VERSION >= 13000
   cuCtxCreate(&engine, nullptr, 0, 0);
+#else
+  cuCtxCreate(&engine, 0, 0);
+#endif
   VALUE(bumped());
   VALUE(bumped());
   VALUE(current() == engine);

@@ -116,7 +116,7 @@ __global__ void divergence() {
   unsigned value = threadIdx.x + 1, steps = 0;
   for (; value != 1; ++steps) value = value % 2 ? 3 * value + 1 : value / 2;
   if (threadIdx.x % 5 == 4) return;
-  results[threadIdx.x] = __ballot_sync(~0U, steps % 2) + __shfl_sync(~0U, steps, 2) + __syncthreads_count(steps > 10);
+  results[threadIdx.x] = __ballot_sync(~0U, steps % 2) + __shfl_sync(~0U, steps, 1) + __syncthreads_count(steps > 10);
 }
 
 __global__ void tiles() {

@@ -75,7 +75,7 @@ class Surface {
 
 static void probe_edges(const Surface& surface) {
   surface.probe<int, cudaBoundaryModeTrap>({8, 1, 2});
-  for (int3 at : {int3{-4, 1, 1}, {16, 1, 1}, {4, -1, 1}, {4, 4, 1}, {4, 1, -1}, {4, 1, 12}}) {
+  for (int3 at : std::vector<int3>{{-4, 1, 1}, {16, 1, 1}, {4, -1, 1}, {4, 4, 1}, {4, 1, -1}, {4, 1, 12}}) {
     surface.probe<int, cudaBoundaryModeZero>(at);
     surface.probe<int, cudaBoundaryModeClamp>(at);
   }

@@ -205,14 +205,14 @@ CASE(views) {
     puts("");
   }
   const auto same = cudaResViewFormatFloat1;
-  for (const cudaResourceViewDesc& view : {cudaResourceViewDesc{same, 4, 4, 3},
-                                           {same, 4, 4, 3, 0, 0, 1, 2},
-                                           {same, 4, 4, 3, 0, 0, 2, 1},
-                                           {same, 4, 4, 3, 0, 0, 1, 3},
-                                           {same, 4, 4, 3, 0, 1},
-                                           {same, 4, 4, 0},
-                                           {same, 2, 4, 3},
-                                           {same, 0, 0, 0}}) {
+  for (const cudaResourceViewDesc& view : std::vector<cudaResourceViewDesc>{{same, 4, 4, 3},
+                                                                            {same, 4, 4, 3, 0, 0, 1, 2},
+                                                                            {same, 4, 4, 3, 0, 0, 2, 1},
+                                                                            {same, 4, 4, 3, 0, 0, 1, 3},
+                                                                            {same, 4, 4, 3, 0, 1},
+                                                                            {same, 4, 4, 0},
+                                                                            {same, 2, 4, 3},
+                                                                            {same, 0, 0, 0}}) {
     SHOW(create(resource_of(words), {}, &view));
   }
   const cudaResourceViewDesc flat = {same, 16};

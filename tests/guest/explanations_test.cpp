@@ -33,7 +33,7 @@ TEST(Explanations, PtxThatIsTooNew) {
 }
 
 TEST(Explanations, PtxThatDoesNotCompile) {
-  EXPECT_FAILS(launch_from(fatbin_of(store_ptx("undeclared"))), cudaErrorInvalidPtx, "store", "undeclared");
+  EXPECT_FAILS(launch_from(read_file(built_file("bad_ptx.fatbin"))), cudaErrorInvalidPtx, "store", "undeclared");
   EXPECT_EQ(fall(), 1);
 }
 

@@ -54,12 +54,28 @@ TEST(Exit, WithAStaticSceneWhoseContextIsGone) {
   ASSERT_EQ(cuCtxDestroy(context), CUDA_SUCCESS);
 }
 
-// It is constructed before the driver starts, and so destroyed after the driver's own exit handlers.
+// Frees its things as a static object does, and complains if it cannot.
+struct LateOwner {
+  std::optional<Scene> scene;
+  void* memory = nullptr;
+  cudaStream_t stream = nullptr;
+
+  ~LateOwner() {
+    scene.reset();
+    cudaFree(memory);
+    cudaStreamDestroy(stream);
+    if (cudaGetLastError() != cudaSuccess) fputs(cudartLiteGetErrorDetail(), stderr);
+  }
+};
+
+// The owner is constructed before the driver starts, and so destroyed after the driver's own exit handlers.
 TEST(Exit, WithAStaticSceneWhoseDriverIsGone) {
-  static std::optional<Scene> scene;
+  static LateOwner owner;
   setenv("CUDART_LITE_LOG", "warning", 1);
-  const auto inside = scene.emplace().enter();
+  const auto inside = owner.scene.emplace().enter();
   EXPECT_EQ(fall(), 1);
+  EXPECT_OK(cudaStreamCreate(&owner.stream));
+  EXPECT_OK(cudaMalloc(&owner.memory, 64));
   if (is_simulated()) atexit([] { SIMULATOR(Inject)(nullptr, 1, CUDA_ERROR_DEINITIALIZED, true); });
 }
 
@@ -120,6 +136,8 @@ TEST(FreshThreads, CleanUpWithoutCreatingAContext) {
   void* pinned = nullptr;
   cudaStream_t stream = nullptr;
   cudaEvent_t event = nullptr;
+  cudaArray_t array = nullptr;
+  void* ordered = nullptr;
   {
     const auto inside = scene->enter();
     EXPECT_EQ(fall(), 1);
@@ -127,13 +145,18 @@ TEST(FreshThreads, CleanUpWithoutCreatingAContext) {
     EXPECT_OK(cudaMallocHost(&pinned, 64));
     EXPECT_OK(cudaStreamCreate(&stream));
     EXPECT_OK(cudaEventCreate(&event));
+    EXPECT_OK(cudaMallocAsync(&ordered, 64, stream));
+    const cudaChannelFormatDesc format = cudaCreateChannelDesc(8, 0, 0, 0, cudaChannelFormatKindUnsigned);
+    EXPECT_OK(cudaMallocArray(&array, &format, 64));
   }
   std::jthread([&] {
-    EXPECT_EQ(info_of(*scene).memoryInUse, 64U);
+    EXPECT_EQ(info_of(*scene).memoryInUse, 192U);
     EXPECT_OK(scene->kernel<int*>("fall"));
     EXPECT_OK(scene->prepare());
     EXPECT_OK(cudaFree(memory));
     EXPECT_OK(cudaFreeHost(pinned));
+    EXPECT_OK(cudaFreeArray(array));
+    EXPECT_OK(cudaFreeAsync(ordered, stream));
     EXPECT_OK(cudaEventDestroy(event));
     EXPECT_OK(cudaStreamDestroy(stream));
     scene.reset();

@@ -6,6 +6,7 @@
 static const void* memory = nullptr;
 
 static struct Witness {
+  Witness() { cudaFree(nullptr); }  // so that the driver outlives it
   ~Witness() {
     cudaPointerAttributes attributes = {};
     const cudaError_t error = cudaPointerGetAttributes(&attributes, memory);

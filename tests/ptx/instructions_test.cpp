@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <fstream>
-#include <map>
 #include <sstream>
 
 #include "tests/ptx/runner.h"
@@ -28,11 +27,12 @@ void record(const Family& family) {
   }
 }
 
-std::map<std::string, std::string> read_recorded(const Family& family) {
-  std::map<std::string, std::string> summaries;
+// Pairs of code and summary, in the family's order.
+std::vector<std::pair<std::string, std::string>> read_recorded(const Family& family) {
+  std::vector<std::pair<std::string, std::string>> lines;
   std::ifstream file(path_of(family));
-  for (std::string code; std::getline(file, code, '\t');) std::getline(file, summaries[code]);
-  return summaries;
+  for (std::string code; std::getline(file, code, '\t');) std::getline(file, lines.emplace_back(code, "").second);
+  return lines;
 }
 
 double value_of(const FloatLayout& layout, uint64_t bits) {
@@ -58,8 +58,10 @@ void expect_close(const Form& form, const Outputs& outputs, const std::string& r
     uint64_t expected = 0;
     ASSERT_TRUE(stream >> std::hex >> expected) << form.code;
     for (int shift = 0; shift < layout.count * layout.width(); shift += layout.width()) {
-      EXPECT_TRUE(within(form.tolerance, value_of(layout, outputs[row][0] >> shift), value_of(layout, expected >> shift)))
-          << form.code << std::hex << " of " << inputs[row][0] << ", " << inputs[row][1] << " is " << outputs[row][0] << ", not " << expected;
+      EXPECT_TRUE(
+          within(form.tolerance, value_of(layout, outputs[row][0] >> shift), value_of(layout, expected >> shift)))
+          << form.code << std::hex << " of " << inputs[row][0] << ", " << inputs[row][1] << " is " << outputs[row][0]
+          << ", not " << expected;
     }
   }
 }
@@ -68,15 +70,16 @@ class Instructions : public testing::TestWithParam<Family> {};
 
 TEST_P(Instructions, MatchTheRecordedGpu) {
   const Family& family = GetParam();
-  const std::map<std::string, std::string> recorded = read_recorded(family);
+  const auto recorded = read_recorded(family);
   const std::vector<Outputs> outputs = run(family);
+  ASSERT_EQ(recorded.size(), outputs.size()) << path_of(family);
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Form& form = family.forms[i];
-    ASSERT_TRUE(recorded.contains(form.code)) << form.code << " is not in " << path_of(family);
+    ASSERT_EQ(recorded[i].first, form.code) << path_of(family);
     if (form.tolerance.exact()) {
-      EXPECT_EQ(summarize(form, outputs[i]), recorded.at(form.code)) << form.code;
+      EXPECT_EQ(summarize(form, outputs[i]), recorded[i].second) << form.code;
     } else {
-      expect_close(form, outputs[i], recorded.at(form.code));
+      expect_close(form, outputs[i], recorded[i].second);
     }
   }
 }

@@ -21,7 +21,7 @@ class Formatter {
       text_ += rest.substr(0, percent);
       rest.remove_prefix(percent);
       const std::string_view specification =
-          rest.substr(0, std::min(rest.find_first_not_of("-+ #0123456789.*hlzjt", 1), rest.size()) + 1);
+          rest.substr(0, std::min(rest.find_first_not_of("-+ #0123456789.*hl", 1), rest.size()) + 1);
       if (!convert(specification)) text_ += specification;
       rest.remove_prefix(specification.size());
     }
@@ -54,7 +54,7 @@ class Formatter {
     from.remove_prefix(length);
   }
 
-  // Returns false if the specification is not one that printf knows.
+  // Returns false if the specification is not one that a GPU's printf knows, such as %zu.
   bool convert(std::string_view specification) {
     if (specification == "%%") return text_ += '%', true;
     const char kind = specification.back();
@@ -68,7 +68,7 @@ class Formatter {
     }
     const std::string_view length = specification.substr(0, specification.size() - 1);
     const bool is_short = length == "h" || length == "hh";
-    const bool is_long = length == "l" || length == "ll" || length == "z" || length == "j" || length == "t";
+    const bool is_long = length == "l" || length == "ll";
     if (!length.empty() && !is_short && !is_long) return false;
 
     if (kind == 'c') return append(host + kind, static_cast<int>(next_argument(4)));

@@ -16,8 +16,10 @@ std::array<float, 3> read_singles(const Warp& warp, unsigned lane, const std::ar
 }
 
 Lookup read_lookup(const Warp& warp, unsigned lane, const TextureOperand& operand) {
-  return {operand.shape, read_singles(warp, lane, operand.coordinates),
-          static_cast<uint32_t>(warp.read(operand.layer)[lane])};
+  std::array<float, 3> at = read_singles(warp, lane, operand.coordinates);
+  // A GPU reads a 1D layer along its middle, but a plain 1D texture along its edge, where a border blends in.
+  if (operand.layered && operand.dimensions == 1) at[1] = 0.5F;
+  return {operand.shape, at, static_cast<uint32_t>(warp.read(operand.layer)[lane])};
 }
 
 // The result's type converts nothing: the texture decides what the four registers get.

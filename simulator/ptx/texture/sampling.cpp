@@ -98,7 +98,7 @@ class LevelLookup {
     Axis x = axis(0), y = axis(1), z = axis(2);
     if (!is_seamless()) x.clamp_to_centres(), y.clamp_to_centres(), z.clamp_to_centres();
     if (!is_volume()) return quads.push_back(quad(x, y, slice_, weight));
-    const int far = scale_weight(weight, z.fraction());
+    const int far = weight - scale_weight(weight, kWholeWeight - z.fraction());
     quads.push_back(quad(x, y, z.resolve(z.first()), weight - far));
     quads.push_back(quad(x, y, z.resolve(z.first() + 1), far));
   }
@@ -145,7 +145,7 @@ class LevelLookup {
       const int64_t x = left + i % 2, y = top + i / 2;
       const bool beside = x < 0 || x >= side, beyond = y < 0 || y >= side;
       if (beside && beyond) {
-        const int share = taps[i].weight / 3;
+        const int share = (taps[i].weight + 1) / 3;
         taps[i ^ 1].weight += share;
         taps[i ^ 2].weight += share;
         taps[i ^ 3].weight += taps[i].weight - 2 * share;
@@ -197,9 +197,9 @@ int64_t choose_level(const Texture& texture, const Lookup& lookup) {
   const Sampler& sampler = texture.sampler;
   int64_t level = 0;
   if (lookup.choice != LevelChoice::kBase) {
-    level =
-        to_fixed(lookup.choice == LevelChoice::kGiven ? tame(lookup.level) : level_from_gradients(texture, lookup)) +
-        to_fixed(tame(sampler.level_bias));
+    const double asked =
+        lookup.choice == LevelChoice::kGiven ? tame(lookup.level) : level_from_gradients(texture, lookup);
+    level = static_cast<int64_t>(asked * kWholeWeight) + to_fixed(tame(sampler.level_bias));
   }
   level = std::max(std::min(level, to_fixed(tame(sampler.greatest_level))), to_fixed(tame(sampler.least_level)));
   return std::clamp<int64_t>(level, 0, std::ssize(texture.levels) * kWholeWeight - kWholeWeight);
