@@ -36,6 +36,9 @@ function(add_program name source build)
   add_dependencies(conformance ${name}.lite)
 endfunction()
 
+# It recurses on purpose.
+set_source_files_properties(device_language.cu PROPERTIES COMPILE_OPTIONS -Xptxas=-suppress-stack-size-warning)
+
 add_custom_target(conformance)
 add_custom_target(conformance_libcudart)
 add_dependencies(toolkit_tests conformance)

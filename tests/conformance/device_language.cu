@@ -1,4 +1,6 @@
 // What ordinary CUDA C++ compiles to: calls, initialised globals, divergence, waiting, printf and the heap.
+#include <new>  // CUDA 12.0's headers need it first
+
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
 #include <cooperative_groups/reduce.h>

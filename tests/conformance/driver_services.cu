@@ -1,9 +1,12 @@
 // What the runtime passes on from the driver: its entry points, export tables and profiler switch.
 // needs-toolkit: 13.0
-#include <cuda_profiler_api.h>
 
 #include "tests/conformance/binds_context.h"
 #include "tests/conformance/cases.h"
+
+// Their header is a package of its own.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
 
 static void* from_driver(const char* name, int version, cuuint64_t flags) {
   void* function = nullptr;

@@ -38,6 +38,10 @@ target_link_options(guest_test PRIVATE
 cudart_lite_add_test(guest_test LABELS asan tsan toolkit COMMAND guest_test --gtest_filter=-Simulated*:Soak*)
 cudart_lite_add_test(guest_test.simulated SIMULATOR LABELS asan toolkit COMMAND guest_test --gtest_filter=Simulated*)
 cudart_lite_add_test(guest_test.soak TIMEOUT 600 COMMAND guest_test --gtest_filter=Soak*)
+if(test_driver STREQUAL "gpu")
+  # They watch the whole GPU's free memory.
+  set_tests_properties(plugins_test guest_test.soak PROPERTIES RUN_SERIAL ON)
+endif()
 
 # It is not linked with the driver, and runs where none is on the library path.
 add_guest_program(driverless_test driverless_test.cpp)
