@@ -63,7 +63,8 @@ cudaError_t find_foreign_function(const void* kernel, CUfunction& function) {
   int threads = 0;
   function = static_cast<CUfunction>(handle);
   if (cu::FuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function) != error) return cudaSuccess;
-  return fail_unknown(error, kernel, cudartLiteSymbolKernel);
+  // Until a cudaKernel_t could be passed here, libcudart gave another code.
+  return fail_unknown(CUDART_VERSION >= 12010 ? error : cudaErrorInvalidDeviceFunction, kernel, cudartLiteSymbolKernel);
 }
 
 cudaError_t find_function(const void* kernel, CUfunction& function) {

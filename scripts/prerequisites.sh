@@ -45,9 +45,10 @@ install_build_packages() {
     libbenchmark-dev:benchmark/benchmark.h liblz4-dev:lz4.h libzstd-dev:zstd.h
 }
 
-# What the command-line tool and the packaging tests need.
+# What the command-line tool, the packaging tests and the graphics tests need.
 install_optional_packages() {
   install_missing libcli11-dev:CLI/CLI.hpp nlohmann-json3-dev:nlohmann/json.hpp libelf-dev:gelf.h \
+    libvulkan-dev:vulkan/vulkan.h libegl-dev:EGL/egl.h libgl-dev:GL/gl.h \
     pkg-config:pkg-config git:git python3:python3 || say "Going on without them; the parts and tests that need them are left out"
 }
 

@@ -58,7 +58,9 @@ void graph_exec_update(CUgraphExec exec, CUgraph graph, CUgraphExecUpdateResultI
 void graph_exec_update_10020(CUgraphExec exec, CUgraph graph, CUgraphNode* culprit, CUgraphExecUpdateResult* result) {
   const CUgraphExecUpdateResultInfo outcome = update_plan(get_graph_exec(exec).plan, get_graph(graph));
   set_optional(culprit, outcome.errorNode);
-  set_optional(result, outcome.result);
+  // This version has another answer to a change in the number of nodes.
+  const bool resized = outcome.result == CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED && outcome.errorNode == nullptr;
+  set_optional(result, resized ? CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED : outcome.result);
   require(outcome.result == CU_GRAPH_EXEC_UPDATE_SUCCESS, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
 }
 

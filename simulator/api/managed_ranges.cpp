@@ -82,6 +82,9 @@ void mem_advise(CUdeviceptr start, size_t size, CUmem_advise advice, CUmemLocati
 }
 
 void mem_advise_by_device(CUdeviceptr start, size_t size, CUmem_advise advice, CUdevice device) {
+  const bool names_a_device = advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION ||
+                              advice == CU_MEM_ADVISE_SET_ACCESSED_BY || advice == CU_MEM_ADVISE_UNSET_ACCESSED_BY;
+  if (names_a_device) resolve_location(location_of(device), CUDA_ERROR_INVALID_DEVICE);
   mem_advise(start, size, advice, location_of(device));
 }
 

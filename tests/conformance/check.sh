@@ -11,4 +11,8 @@ if [ ! -f "$expected" ]; then
   echo "$name has no recorded output: run ./run conformance on a machine with a GPU" >&2
   exit 1
 fi
-"$1" | { grep -av '^~' || true; } | diff -a -U1 -F '^==' --label "$expected" --label "$1" "$expected" -
+output=$("$1")
+status=$?
+# 77 means that it was built without the headers that it needs.
+[ $status != 77 ] || { echo "$output" && exit 77; }
+echo "$output" | { grep -av '^~' || true; } | diff -a -U1 -F '^==' --label "$expected" --label "$1" "$expected" - && exit $status

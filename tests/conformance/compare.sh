@@ -13,6 +13,10 @@ compare() {
   run "$1.libcudart" &
   run "$1.lite"
   wait
+  if grep -q '^!! exit status 77' "$work/$1.libcudart"; then
+    echo "skipped   $1: $(head -n 1 "$work/$1.libcudart")"
+    return
+  fi
   grep -v '^~' "$work/$1.libcudart" >"$expected/$1.expected"
   if diff -U0 -F '^==' "$work/$1.libcudart" "$work/$1.lite" >"$work/$1.diff" && ! grep -q '^!!' "$work/$1.lite"; then
     echo "same      $1"

@@ -42,7 +42,7 @@ int main() {
 
   SHOW(cudaSetDevice(0));
   VALUE(current() == engine);
-  VALUE(primary_active());
+  SINCE(12000) VALUE(primary_active());
   VALUE(bumped());
 
   cuCtxPushCurrent(engine);

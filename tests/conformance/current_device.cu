@@ -132,7 +132,7 @@ ISOLATED_CASE(host_context) {
   VALUE(bumped());
   SHOW(cudaDeviceReset());
   VALUE(current() == engine);
-  VALUE(bumped());
+  SINCE(12090) VALUE(bumped());
   std::thread([engine] { cuCtxDestroy(engine); }).join();
   SHOW(cudaGetDevice(&device));
   SHOW(cudaFree(nullptr));

@@ -52,7 +52,7 @@ CASE(settings_need_a_context) {
 // Prints every word of the struct, so that a field left out shows whatever the toolkit calls it.
 CASE(every_property) {
   cudaDeviceProp prop;
-  memset(&prop, 0x55, sizeof prop);
+  memset(&prop, CUDART_VERSION >= 13000 ? 0x55 : 0, sizeof prop);
   SHOW(cudaGetDeviceProperties(&prop, 0));
   printf("~name %s\n", prop.name);
   for (size_t offset = offsetof(cudaDeviceProp, uuid); offset < sizeof prop; offset += sizeof(int)) {

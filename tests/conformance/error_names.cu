@@ -1,4 +1,5 @@
 // The name and message of every error code.
+// needs-toolkit: 12.9
 #include "tests/conformance/show.h"
 
 int main() {

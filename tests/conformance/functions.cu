@@ -18,7 +18,7 @@ static const void* const none = nullptr;
 
 CASE(get_attributes) {
   cudaFuncAttributes attributes;
-  memset(&attributes, 0x55, sizeof attributes);
+  memset(&attributes, CUDART_VERSION >= 12000 ? 0x55 : 0, sizeof attributes);
   SHOW(cudaFuncGetAttributes(&attributes, kernel));
   VALUE(attributes.sharedSizeBytes);
   VALUE(attributes.maxThreadsPerBlock);
@@ -49,11 +49,11 @@ CASE(set_attributes) {
   SHOW(cudaFuncSetCacheConfig(empty, cudaFuncCachePreferL1));
   SHOW(cudaFuncSetCacheConfig(empty, static_cast<cudaFuncCache>(9)));
   SHOW(cudaFuncSetCacheConfig(none, cudaFuncCachePreferL1));
-  SHOW(cudaFuncSetCacheConfig(stranger, cudaFuncCachePreferL1));
+  SINCE(13000) SHOW(cudaFuncSetCacheConfig(stranger, cudaFuncCachePreferL1));
   SHOW(cudaFuncSetSharedMemConfig(empty, cudaSharedMemBankSizeEightByte));
   SHOW(cudaFuncSetSharedMemConfig(empty, static_cast<cudaSharedMemConfig>(9)));
   SHOW(cudaFuncSetSharedMemConfig(none, cudaSharedMemBankSizeDefault));
-  SHOW(cudaFuncSetSharedMemConfig(stranger, cudaSharedMemBankSizeDefault));
+  SINCE(13000) SHOW(cudaFuncSetSharedMemConfig(stranger, cudaSharedMemBankSizeDefault));
 }
 
 CASE(occupancy) {
@@ -86,7 +86,7 @@ CASE(handles) {
   cudaFunction_t function = nullptr;
   SHOW(cudaGetFuncBySymbol(&function, none));
   SHOW(cudaGetFuncBySymbol(&function, stranger));
-  SHOW(cudaGetFuncBySymbol(nullptr, kernel));
+  SINCE(13000) SHOW(cudaGetFuncBySymbol(nullptr, kernel));
 }
 
 #if CUDART_VERSION >= 12080

@@ -73,7 +73,7 @@ CASE(kernel_node_attributes) {
   VALUE(read.priority);
   SHOW(cudaGraphKernelNodeGetAttribute(second, cudaKernelNodeAttributePriority, &read));
   VALUE(read.priority);
-  for (int id = 0; id < 18; ++id) {
+  for (int id = 0; id < (CUDART_VERSION >= 12090 ? 18 : 9); ++id) {
     printf("~attribute %d: %d\n", id, cudaGraphKernelNodeGetAttribute(first, cudaKernelNodeAttrID(id), &read));
   }
   cudaGetLastError();

@@ -13,7 +13,7 @@ cudaError_t cudaGraphicsVDPAURegisterOutputSurface(cudaGraphicsResource_t* resou
 
 static int no_functions(unsigned, unsigned, void**) { return 1; }
 
-ISOLATED_CASE(vdpau_device_first) { SHOW(cudaVDPAUSetVDPAUDevice(0, 1, no_functions)); }
+ISOLATED_CASE(vdpau_device_first) { SINCE(12000) SHOW(cudaVDPAUSetVDPAUDevice(0, 1, no_functions)); }
 
 CASE(graphics_resources) {
   cudaGraphicsResource_t none = nullptr;

@@ -120,7 +120,7 @@ CASE(driver_handles) {
   SHOW(cudaLaunchKernel(static_cast<const void*>(kernel), 1, 2, arguments, 0, nullptr));
   VALUE(cuLaunchKernel(reinterpret_cast<CUfunction>(kernel), 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
   VALUE(take_total());
-  SHOW(cudaLaunchKernel(static_cast<const void*>(function), 1, 2, arguments, 0, nullptr));
+  SINCE(13000) SHOW(cudaLaunchKernel(static_cast<const void*>(function), 1, 2, arguments, 0, nullptr));
   VALUE(take_total());
 #endif
 }

@@ -43,7 +43,7 @@ static GLuint make_texture() {
 ISOLATED_CASE(choosing_a_device) {
   use_opengl();
   SHOW(cudaGLSetGLDevice(0));
-  SHOW(cudaGLSetGLDevice(0));
+  SINCE(12000) SHOW(cudaGLSetGLDevice(0));
   SHOW(cudaFree(nullptr));
 }
 
@@ -275,7 +275,7 @@ CASE(egl_colour_formats) {
   char* memory = nullptr;
   cudaMalloc(&memory, 65536);
   const int layouts[][3] = {{3, 1, 8}, {2, 1, 8}, {2, 1, 16}, {1, 1, 8}, {1, 4, 8}, {1, 2, 8}, {1, 1, 16}};
-  for (int format = 0; format < 118; ++format) {
+  for (int format = 0; format < (CUDART_VERSION >= 12090 ? 118 : 114); ++format) {
     printf("%d: ", format);
     bool arrived = false;
     for (const auto& [planes, channels, bits] : layouts) {

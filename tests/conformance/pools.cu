@@ -178,8 +178,8 @@ CASE(access) {
   VALUE(flags);
   SHOW(cudaMemPoolGetAccess(&flags, pool, &absent));
   SHOW(cudaMemPoolGetAccess(&flags, pool, &nowhere));
-  SHOW(cudaMemPoolGetAccess(&flags, pool, nullptr));
-  SHOW(cudaMemPoolGetAccess(&flags, nullptr, &own));
+  SINCE(13000) SHOW(cudaMemPoolGetAccess(&flags, pool, nullptr));
+  SINCE(13000) SHOW(cudaMemPoolGetAccess(&flags, nullptr, &own));
   SHOW(set(cudaMemLocationTypeDevice, 0, cudaMemAccessFlagsProtReadWrite));
   SHOW(set(cudaMemLocationTypeDevice, 0, cudaMemAccessFlagsProtNone));
   SHOW(set(cudaMemLocationTypeDevice, 0, 2));

@@ -11,6 +11,7 @@ mkdir -p "$folder"
 "$here/compare.sh" "$binaries" "$folder" "$@"
 status=$?
 for name; do
+  [ -e "$folder/$name.expected" ] || continue
   if grep -qE "^// (libcudart: $toolkit|needs-toolkit: $toolkit only)" "$here/$name.cu"; then
     mv "$folder/$name.expected" "$here"
   elif cmp -s "$folder/$name.expected" "$here/$name.expected"; then

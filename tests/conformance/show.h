@@ -14,6 +14,9 @@
 // An integer that depends on the machine. Lines that start with "~" are compared on the GPU but not recorded.
 #define MACHINE_VALUE(...) printf("~%s = %lld\n", #__VA_ARGS__, static_cast<long long>(__VA_ARGS__))
 
+// Only with that toolkit or a later one: older libcudarts crash there, or differ as docs/differences.md says.
+#define SINCE(version) if (CUDART_VERSION >= (version))
+
 inline void show(const char* call, cudaError_t result) {
   printf("%s -> %s, last %s\n", call, cudaGetErrorName(result), cudaGetErrorName(cudaGetLastError()));
 }

@@ -121,7 +121,7 @@ CASE(attributes) {
   for (int id = 0; id < 18; ++id) {
     const cudaError_t got = cudaStreamGetAttribute(stream, static_cast<cudaStreamAttrID>(id), &read);
     const cudaError_t set = cudaStreamSetAttribute(stream, static_cast<cudaStreamAttrID>(id), &read);
-    printf("~attribute %d: get %d, set %d\n", id, got, set);
+    SINCE(12090) printf("~attribute %d: get %d, set %d\n", id, got, set);
   }
   cudaGetLastError();
   SHOW(cudaStreamGetAttribute(stream, static_cast<cudaStreamAttrID>(99), &read));
@@ -256,7 +256,7 @@ CASE(calls_from_a_new_thread) {
   SHOW_BINDING(cudaStreamWaitEvent(stream, event));
   SHOW_BINDING(cudaEventSynchronize(event));
   SHOW_BINDING(cudaEventQuery(event));
-  SHOW_BINDING(cudaEventElapsedTime(&ms, event, event));
+  SINCE(13000) SHOW_BINDING(cudaEventElapsedTime(&ms, event, event));
   SHOW_BINDING(cudaLaunchHostFunc(stream, do_nothing, nullptr));
   SHOW_BINDING(cudaStreamAddCallback(stream, note_call, &called, 0));
   SHOW_BINDING(cudaStreamSynchronize(stream));

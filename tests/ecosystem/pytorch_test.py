@@ -3,6 +3,7 @@
 Usage: pytorch_test.py SHARED_LIBRARY
 """
 
+import ctypes
 import importlib.util
 import json
 import os
@@ -13,8 +14,20 @@ SKIPPED = 77
 STEPS = 30
 
 
+def keep_out_nvidias_runtime():
+    """PyTorch also opens its own libcudart by path, to no effect. With that gone, no call can be going there."""
+    open_library = ctypes.CDLL.__init__
+
+    def open_ours(self, name, *arguments, **options):
+        open_library(self, os.environ["LD_PRELOAD"] if "libcudart.so" in str(name) else name, *arguments, **options)
+
+    ctypes.CDLL.__init__ = open_ours
+
+
 def train():
     """Eager steps with a copy stream beside the compute stream, then steps that replay one CUDA graph."""
+    if "libcudart" in os.environ.get("LD_PRELOAD", ""):
+        keep_out_nvidias_runtime()
     import torch
     from torch import nn
 

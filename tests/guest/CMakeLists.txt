@@ -17,6 +17,8 @@ foreach(number 1 2 3)
 endforeach()
 cudart_lite_replace_runtime(plugin1 plugin2)
 target_link_libraries(plugin3 PRIVATE CUDA::cudart)
+get_filename_component(libcudart_folder ${CUDA_cudart_LIBRARY} DIRECTORY)
+set_target_properties(plugin3 PROPERTIES BUILD_RPATH ${libcudart_folder})
 
 # This host has no runtime of its own.
 add_executable(plugins_test plugins_test.cpp)

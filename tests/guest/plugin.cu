@@ -6,14 +6,16 @@ __constant__ int factor = 1;
 
 static __global__ void compute() { answer = PLUGIN_NUMBER * factor; }
 
-extern "C" {
-
-int run() {
+static int compute_answer() {
   int result = -1;
   compute<<<1, 1>>>();
   cudaMemcpyFromSymbol(&result, answer, sizeof result);
   return result;
 }
+
+extern "C" {
+
+int run() { return compute_answer(); }
 
 const void* kernel_address() { return reinterpret_cast<const void*>(compute); }
 
@@ -33,7 +35,7 @@ int run_in_scene() {
     cudaMemcpyToSymbolAsync(factor, &step, sizeof step, 0, cudaMemcpyHostToDevice, cudaStreamPerThread);
     compute<<<1, 1, 0, cudaStreamPerThread>>>();
   }
-  return run() / 4;
+  return compute_answer() / 4;
 }
 #endif
 }
