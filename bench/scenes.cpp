@@ -24,8 +24,10 @@ double time_bare_load(const TestImage& image) {
   CUlibrary library = nullptr;
   CUmodule module = nullptr;
   CUfunction function = nullptr;
+  CUlibraryOption preserved = CU_LIBRARY_BINARY_IS_PRESERVED;
+  void* yes = reinterpret_cast<void*>(1);
   const Stopwatch watch;
-  CHECK(cuLibraryLoadData(&library, image.wrapper(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+  CHECK(cuLibraryLoadData(&library, image.wrapper(), nullptr, nullptr, 0, &preserved, &yes, 1));
   CHECK(cuLibraryGetModule(&module, library));
   CHECK(cuModuleGetFunction(&function, module, image.kernel(0)));
   const double time = watch.microseconds();
@@ -43,8 +45,8 @@ double time_scene_load(const TestImage& image) {
 
 void load_instance(benchmark::State& state) {
   const World world;
-  TestImage image(read_file(beside_program("kernels.fatbin")));
-  image.register_kernels();
+  static TestImage image;
+  image.register_kernels(read_code(beside_program("kernels.fatbin")));
   Samples samples;
   for (auto _ : state) {
     const double bare = time_bare_load(image);

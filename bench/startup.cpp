@@ -41,7 +41,12 @@ void registration(benchmark::State& state) {
 }
 BENCHMARK(registration)->ArgName("images")->Arg(200)->Arg(2000)->Iterations(5);
 
-void first_launch(benchmark::State& state) { compare_startup(state, "200 launch", {"launch"}); }
-BENCHMARK(first_launch)->Iterations(5);
+void first_launch(benchmark::State& state) {
+  compare_startup(state, "200 runtime", {"launch"});
+  Samples bare;
+  for (benchmark::IterationCount i = 0; i < state.max_iterations; ++i) run_startup("lite", "200 driver", bare);
+  state.counters["driver_launch"] = bare.median("lite_launch");
+}
+BENCHMARK(first_launch)->Iterations(9);
 
 }  // namespace

@@ -4,9 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <fstream>
-#include <iterator>
 #include <string>
-#include <vector>
 
 #include "registry/fatbin.h"
 
@@ -18,9 +16,11 @@ void __cudaRegisterFatBinaryEnd(void** image);
 void __cudaUnregisterFatBinary(void** image);
 }
 
-inline std::string read_file(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
+// As in a real program, the code lies in the program's own segments. All images share it.
+inline const void* read_code(const std::string& path) {
+  alignas(8) static char code[1 << 20];
+  std::ifstream(path, std::ios::binary).read(code, sizeof code);
+  return code;
 }
 
 // It must not move once it is registered.
@@ -28,12 +28,12 @@ class TestImage {
  public:
   static constexpr int kKernels = 50;
 
-  explicit TestImage(std::string code) : code_(std::move(code)) {
+  TestImage() {
     for (int i = 0; i < kKernels; ++i) snprintf(names_[i], sizeof names_[i], "k%02d", i);
   }
 
-  void register_kernels() {
-    wrapper_.container = code_.data();
+  void register_kernels(const void* code) {
+    wrapper_.container = code;
     handle_ = __cudaRegisterFatBinary(&wrapper_);
     for (char* name : names_)
       __cudaRegisterFunction(handle_, name, name, name, -1, nullptr, nullptr, nullptr, nullptr, nullptr);
@@ -46,7 +46,6 @@ class TestImage {
   const void* wrapper() const { return &wrapper_; }
 
  private:
-  std::string code_;
   char names_[kKernels][16]{};
   cudart_lite::FatbinWrapper wrapper_{cudart_lite::kFatbinWrapperMagic, 1, nullptr, nullptr};
   void** handle_ = nullptr;

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <climits>
@@ -59,6 +60,12 @@ bool create_thread_exit_key() {
   return true;
 }
 
+bool module_holds(const dl_phdr_info& module, uintptr_t address) {
+  return std::ranges::any_of(std::span(module.dlpi_phdr, module.dlpi_phnum), [&](const auto& segment) {
+    return segment.p_type == PT_LOAD && address - module.dlpi_addr - segment.p_vaddr < segment.p_memsz;
+  });
+}
+
 }  // namespace
 
 const char* const kDriverName = "libcuda.so.1";
@@ -78,15 +85,20 @@ std::string file_containing(const void* address) {
   } search{reinterpret_cast<uintptr_t>(address), "memory"};
   const auto visit = [](dl_phdr_info* module, size_t, void* closure) {
     auto& [wanted, file] = *static_cast<Search*>(closure);
-    for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD || wanted - module->dlpi_addr - segment.p_vaddr >= segment.p_memsz) continue;
-      snprintf(file, sizeof file, "%s", module->dlpi_name[0] != '\0' ? module->dlpi_name : program_invocation_name);
-      return 1;
-    }
-    return 0;
+    if (!module_holds(*module, wanted)) return 0;
+    snprintf(file, sizeof file, "%s", module->dlpi_name[0] != '\0' ? module->dlpi_name : program_invocation_name);
+    return 1;
   };
   dl_iterate_phdr(visit, &search);
   return search.file;
+}
+
+bool is_in_program(const void* address) {
+  // The program comes first, and any result but 0 ends the walk.
+  const auto visit = [](dl_phdr_info* module, size_t, void* wanted) {
+    return module_holds(*module, reinterpret_cast<uintptr_t>(wanted)) ? 1 : -1;
+  };
+  return dl_iterate_phdr(visit, const_cast<void*>(address)) == 1;
 }
 
 const char* environment(const char* name) {

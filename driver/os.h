@@ -14,6 +14,8 @@ void* open_library(const char* path, const char*& problem);
 void* find_export(void* library, const char* name);
 // The program or shared library that holds `address`. It does not wait for a dlopen or dlclose on another thread.
 std::string file_containing(const void* address);
+// Whether it lies in the program itself, which unlike a shared library is never unmapped.
+bool is_in_program(const void* address);
 
 // Null if the variable is unset or empty, and always in a setuid program.
 const char* environment(const char* name);

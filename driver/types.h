@@ -10,7 +10,7 @@
 #if CUDA_VERSION < 12000
 using CUlibrary = struct CUlib_st*;
 using CUkernel = struct CUkern_st*;
-enum CUlibraryOption : int;
+enum CUlibraryOption : int { CU_LIBRARY_BINARY_IS_PRESERVED = 1 };
 using PFN_cuCtxGetId_v12000 = CUresult (*)(CUcontext, unsigned long long*);
 using PFN_cuKernelGetFunction_v12000 = CUresult (*)(CUfunction*, CUkernel);
 using PFN_cuLibraryGetManaged_v12000 = CUresult (*)(CUdeviceptr*, size_t*, CUlibrary, const char*);

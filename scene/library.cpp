@@ -1,6 +1,8 @@
 #include "scene/library.h"
 
 #include "driver/log.h"
+#include "driver/os.h"
+#include "registry/fatbin.h"
 
 namespace cudart_lite {
 namespace {
@@ -39,7 +41,11 @@ Library::~Library() {
 
 cudaError_t Library::load(const void* code) {
   CUlibrary loaded = nullptr;
-  TRY(cu::LibraryLoadData(&loaded, code, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  // This spares the driver a copy of the code. It is not safe for a plug-in's, which dlclose takes away.
+  CUlibraryOption option = CU_LIBRARY_BINARY_IS_PRESERVED;
+  void* value = reinterpret_cast<void*>(1);
+  const bool stays = os::is_in_program(code) && os::is_in_program(fatbin_containers(code).main.data());
+  TRY(cu::LibraryLoadData(&loaded, code, nullptr, nullptr, 0, &option, &value, stays ? 1 : 0));
   handle_ = loaded;
   return cudaSuccess;
 }

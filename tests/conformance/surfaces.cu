@@ -1,4 +1,6 @@
 // Reading and writing surfaces in kernels, and the instructions that ask about textures and surfaces.
+// Built by nvcc 11.8, its image does not load under either runtime.
+// needs-toolkit: 12.0
 #include "tests/conformance/arrays.h"
 #include "tests/conformance/cases.h"
 
