@@ -11,8 +11,8 @@ CopySide array_side(CUarray array, size_t x_bytes, size_t y, size_t z, const CUD
   require(fits(x_bytes, copy.WidthInBytes, stored.row_bytes()) && fits(y, copy.Height, stored.rows()) &&
           fits(z, copy.Depth, stored.slices()));
   const size_t pitch = stored.row_bytes(), slice_pitch = pitch * stored.rows();
-  return {sim::to_address(stored.storage.get()) + z * slice_pitch + y * pitch + x_bytes, pitch, slice_pitch, Place::kDevice,
-          stored.storage};
+  return {sim::to_address(stored.storage.get()) + z * slice_pitch + y * pitch + x_bytes, pitch, slice_pitch,
+          Place::kDevice, stored.storage};
 }
 
 }  // namespace cudart_lite::sim

@@ -3,8 +3,13 @@
 
 __managed__ int total = 5;
 __constant__ float gravity[3] = {0, -9.5f, 0};
-template <int N> __global__ void add() { total += N; }
-namespace { __global__ void fall(float* y) { *y += gravity[1]; } }
+template <int N>
+__global__ void add() {
+  total += N;
+}
+namespace {
+__global__ void fall(float* y) { *y += gravity[1]; }
+}  // namespace
 
 struct Early {
   float* y = nullptr;

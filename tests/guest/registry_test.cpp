@@ -11,6 +11,9 @@ extern "C" {
 cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream);
 cudaError_t cudaSetupArgument(const void* argument, size_t size, size_t offset);
 cudaError_t cudaLaunch(const void* kernel);
+cudaError_t __cudaGetProcAddress();
+cudaError_t __cudaRegisterHostVar();
+cudaError_t __cudaRegisterUnifiedTable();
 }
 
 namespace {
@@ -35,6 +38,12 @@ TEST(Registry, AnAddressWorksWhileAnyOfItsImagesIsThere) {
   EXPECT_FAILS(cudaGetFuncBySymbol(&function, &kernel), cudaErrorInvalidDeviceFunction, "registered");
   images[0].emplace(fatbin_of(store_ptx("4")), &kernel);
   EXPECT_EQ(stored_by(&kernel), 4);
+}
+
+TEST(Registry, UndocumentedHooksSayThatTheyAreNotSupported) {
+  for (const auto hook : {__cudaGetProcAddress, __cudaRegisterHostVar, __cudaRegisterUnifiedTable}) {
+    EXPECT_FAILS(hook(), cudaErrorNotSupported, "undocumented");
+  }
 }
 
 TEST(SimulatedRegistry, CallsNoDriverAndThenLoadsOneImage) {

@@ -53,7 +53,7 @@ class Conversion {
 
   uint64_t number_to_float(double value) const {
     if (flushes_ && to_ == kF32) return to_format_.from_double_flushed(value, rounding_);
- const uint64_t bits = to_format_.from_double(value, rounding_);
+    const uint64_t bits = to_format_.from_double(value, rounding_);
     return stays_finite_ && to_format_.magnitude(bits) == to_format_.infinity() ? bits - 1 : bits;
   }
 
@@ -62,14 +62,13 @@ class Conversion {
   // To or from a double, a NaN keeps its sign and as much of its payload as fits.
   uint64_t nan_to_float(uint64_t bits) const {
     if (from_.kind == TypeKind::kBfloat && to_ == kF32 && !flushes_) return bits << 16;
- if (from_ != kF64 && to_ != kF64) return to_format_.canonical_nan();
+    if (from_ != kF64 && to_ != kF64) return to_format_.canonical_nan();
     const uint64_t payload = bits << (64 - from_format_.fraction_bits()) >> (64 - to_format_.fraction_bits());
     const uint64_t sign = (bits & from_format_.sign()) != 0 ? to_format_.sign() : 0;
     return sign | to_format_.infinity() | to_format_.quiet_bit() | payload;
   }
 
   uint64_t finish(uint64_t bits) const {
-    
     if (rectifies_) bits = to_format_.rectify(bits);
     return saturates_ ? to_format_.saturate(bits) : bits;
   }

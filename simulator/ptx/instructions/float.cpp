@@ -97,10 +97,11 @@ void compute_rounded(Decoder& decoder, Function function) {
   const FloatMode mode(decoder);
   Action action;
   if (mode.type == kF32) {
-    action = each_element<Arity>(decoder, mode,
-                                 [function, rounding, flushes = mode.flushes](auto... bits) {
+    action = each_element<Arity>(decoder, mode, [function, rounding, flushes = mode.flushes](auto... bits) {
       const uint64_t result = single_bits(function(as_single(bits)...));
-      return flushes && kSingle.is_least_normal(result) ? kSingle.from_double_flushed(function(kSingle.to_double(bits)...), rounding) : result;
+      return flushes && kSingle.is_least_normal(result)
+                 ? kSingle.from_double_flushed(function(kSingle.to_double(bits)...), rounding)
+                 : result;
     });
   } else if (mode.type == kF64) {
     action = each_element<Arity>(decoder, mode, [function](auto... bits) {

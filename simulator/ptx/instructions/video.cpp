@@ -62,8 +62,8 @@ void decode_scalar_video(Decoder& decoder) {
   const bool saturates = decoder.take("sat");
   const std::string_view second = decoder.take_any({"add", "min", "max"});
   const Slot c = second.empty() ? decoder.builder().constant(0) : decoder.source(3, result);
-  // As recorded, and unlike PTX's description, the intermediate result is taken as a 64-bit number of the result's kind,
-  // and an unsigned one saturates only at zero.
+  // As recorded, and unlike PTX's description, the intermediate result is taken as a 64-bit number of the result's
+  // kind, and an unsigned one saturates only at zero.
   const Type wide = result.with_bits(64);
   decoder.emit([=, d = decoder.destination(0)](Warp& warp, LaneMask lanes) {
     for (const unsigned lane : EachLane{lanes}) {
@@ -71,7 +71,9 @@ void decode_scalar_video(Decoder& decoder) {
       if (saturates) value = saturate_integer(result.is_signed() ? result : wide, integer_value(kS64, value));
       const Wide left = integer_value(wide, value);
       const Wide right = integer_value(result, warp.read(c)[lane]);
-      warp.write(d)[lane] = static_cast<uint64_t>(second == "min" ? std::min(left, right) : second == "max" ? std::max(left, right) : left + right);
+      warp.write(d)[lane] = static_cast<uint64_t>(second == "min"   ? std::min(left, right)
+                                                  : second == "max" ? std::max(left, right)
+                                                                    : left + right);
     }
   });
 }

@@ -145,7 +145,7 @@ uint64_t Literal::as(Type type) const {
   if (kind == Kind::kInteger) return format.from_double(static_cast<double>(static_cast<int64_t>(bits)));
   const Type own = kind == Kind::kSingle ? kF32 : kF64;
   // ptxas takes the bits of a 0f literal as they are, even for a double.
- return own == type || type == kF64 ? bits : format.from_double(FloatFormat(own).to_double(bits));
+  return own == type || type == kF64 ? bits : format.from_double(FloatFormat(own).to_double(bits));
 }
 
 Literal parse_number(Lexer& lexer) {

@@ -1,0 +1,5 @@
+// The same, through the per-thread twins.
+// build: per-thread
+// needs-gpu: the simulator has no graphics driver
+// needs-toolkit: 13.0
+#include "tests/conformance/vulkan.cu"
