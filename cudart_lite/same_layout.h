@@ -7,7 +7,8 @@ namespace cudart_lite {
 
 template <class Driver, class Runtime>
 auto* as_driver(Runtime* pointer) {
-  static_assert(sizeof(Driver) == sizeof(Runtime) && alignof(Driver) == alignof(Runtime));
+  static_assert(sizeof(Driver) == sizeof(Runtime));
+  static_assert(alignof(Driver) == alignof(Runtime));
   return reinterpret_cast<std::conditional_t<std::is_const_v<Runtime>, const Driver, Driver>*>(pointer);
 }
 

@@ -8,7 +8,8 @@ using namespace cudart_lite;
 
 namespace {
 
-static_assert(std::is_same_v<cudaTextureObject_t, CUtexObject> && std::is_same_v<cudaSurfaceObject_t, CUsurfObject>);
+static_assert(std::is_same_v<cudaTextureObject_t, CUtexObject>);
+static_assert(std::is_same_v<cudaSurfaceObject_t, CUsurfObject>);
 
 cudaError_t create_texture(cudaTextureObject_t* texture, const cudaResourceDesc* described, const Sampling& sampling,
                            const cudaResourceViewDesc* view) {

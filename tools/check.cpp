@@ -185,6 +185,7 @@ int check(const std::vector<std::string>& files, const std::vector<std::string>&
   for (const std::string& name : architectures) targets.insert(parse_architecture(name));
   if (targets.empty()) targets = present_architectures();
   std::vector<std::string> gpus;
+  gpus.reserve(targets.size());
   for (const uint32_t target : targets) gpus.push_back("sm_" + std::to_string(target));
 
   const Binaries binaries = read_binaries(files);

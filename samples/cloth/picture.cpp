@@ -86,7 +86,8 @@ class View {
     const Vec3 at = project(point);
     int seen = 0;
     for (int i = 0; i < 25; ++i) {
-      const int x = on_canvas(at.x + float(i % 5 - 2)), y = on_canvas(at.y + float(i / 5 - 2));
+      const int across = i % 5 - 2, down = i / 5 - 2;
+      const int x = on_canvas(at.x + float(across)), y = on_canvas(at.y + float(down));
       seen += nearness_[y * kCanvasSize + x] < at.z + 0.02f;
     }
     return float(seen) / 25;

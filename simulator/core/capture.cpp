@@ -147,7 +147,7 @@ bool is_capturing(Stream& stream) {
   return true;
 }
 
-void capture_operation(Stream& stream, std::shared_ptr<Operation> operation) {
+void capture_operation(Stream& stream, const std::shared_ptr<Operation>& operation) {
   if (auto* kernel = dynamic_cast<KernelOperation*>(operation.get())) {
     capture_task(stream, {CU_GRAPH_NODE_TYPE_KERNEL, *kernel});
   } else if (auto* copy = dynamic_cast<CopyOperation*>(operation.get())) {

@@ -10,7 +10,7 @@ namespace cudart_lite::sim {
 // Asked before work goes into a stream. It fails if the capture is invalid, or if this is the legacy stream and a
 // blocking stream is being captured.
 bool is_capturing(Stream& stream);
-void capture_operation(Stream& stream, std::shared_ptr<Operation> operation);
+void capture_operation(Stream& stream, const std::shared_ptr<Operation>& operation);
 
 // Stream-ordered allocation in a stream that is being captured.
 CUdeviceptr capture_allocation(Stream& stream, size_t size, CUdevice device);

@@ -45,7 +45,7 @@ Event& get_event(CUevent handle) {
 
 void submit(Stream& stream, std::shared_ptr<Operation> operation) {
   if (is_capturing(stream)) {
-    capture_operation(stream, std::move(operation));
+    capture_operation(stream, operation);
   } else {
     enqueue(stream, std::move(operation));
   }

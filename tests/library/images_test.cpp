@@ -202,6 +202,24 @@ TEST(TextureBindings, ArePrivateAndOutlastAReload) {
   EXPECT_FAILS(cudartLiteSceneBindSurface(scenes[0].handle(), "row", nullptr), cudaErrorSymbolNotFound, "surface");
 }
 
+TEST(SurfaceBindings, AreMadeByName) {
+  const Scene scene;
+  const auto inside = scene.enter();
+  ASSERT_OK(
+      add_image(scene,
+                ".version 7.8\n.target sm_75\n.address_size 64\n.global .surfref canvas;\n"
+                ".visible .entry paint() { .reg .b32 x; mov.b32 x, 4; sust.b.1d.b32.trap [canvas, {x}], {x}; ret; }"));
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindSigned);
+  cudaArray_t array = nullptr;
+  int texel = 0;
+  ASSERT_OK(cudaMallocArray(&array, &format, 2, 0, cudaArraySurfaceLoadStore));
+  EXPECT_OK(cudartLiteSceneBindSurface(scene.handle(), "canvas", array));
+  EXPECT_OK(scene.kernel<>("paint").launch(Shape(1, 1), nullptr));
+  EXPECT_OK(cudaMemcpy2DFromArray(&texel, 4, array, 4, 0, 4, 1, cudaMemcpyDeviceToHost));
+  EXPECT_EQ(texel, 4);
+  EXPECT_OK(cudaFreeArray(array));
+}
+
 TEST(TextureBindings, ARebindInAFrameTakesEffectInOrder) {
   const Scene scene;
   const auto inside = scene.enter();

@@ -2,6 +2,8 @@
 
 #include <boost/algorithm/string.hpp>
 
+#include <sstream>
+
 namespace ptx_test {
 namespace {
 
@@ -20,7 +22,7 @@ Strings expand(const std::string& pattern) {
   Strings all;
   for (const std::string& choice : split(pattern.substr(open + 1, close - open - 1), ",")) {
     for (const std::string& rest : expand(pattern.substr(close + 1))) {
-      all.push_back(pattern.substr(0, open) + choice + rest);
+      all.push_back(pattern.substr(0, open).append(choice).append(rest));
     }
   }
   return all;
@@ -259,10 +261,11 @@ Family atomic() {
   for (const std::string space : {"global", "shared"}) {
     // d is what the instruction returns, and q is what it leaves.
     const auto add = [&](const char* types, const std::string& size, const std::string& operation, const char* operands) {
-      const std::string slot = "[" + space + "]";
-      const std::string store = "st." + space + "." + size + " " + slot + ", a; ";
-      const std::string load = "; ld." + space + "." + size + " q, " + slot + ";";
-      rows.push_back({types, "$ $:$ $ $", store + "atom." + space + "." + operation + ".$ d, " + slot + operands + load});
+      std::ostringstream code;
+      code << "st." << space << "." << size << " [" << space << "], a; ";
+      code << "atom." << space << "." << operation << ".$ d, [" << space << "]" << operands;
+      code << "; ld." << space << "." << size << " q, [" << space << "];";
+      rows.push_back({types, "$ $:$ $ $", code.str()});
     };
     add("s32 u32", "b32", "<add,min,max>", ", b");
     add("s64 u64", "b64", "<min,max>", ", b");

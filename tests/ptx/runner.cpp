@@ -33,7 +33,7 @@ constexpr char kPrologue[] = R"((.param .u64 inputs, .param .u64 outputs, .param
 void write_kernel(std::ostream& ptx, const Form& form, size_t index) {
   ptx << ".entry form" << index << kPrologue;
   const auto declare = [&](const std::string& type, char name) {
-    const std::string bits = type == "pred" ? ".pred " : ".b" + std::to_string(register_bits(type)) + " ";
+    std::string bits = type == "pred" ? ".pred " : ".b" + std::to_string(register_bits(type)) + " ";
     ptx << "  .reg " << bits << name << "; ";
     return bits;
   };
