@@ -44,7 +44,7 @@ cudaError_t reset_scene(Scene& scene) {
   if (const cudaError_t error = cu::CtxSynchronize(); !is_beyond_cleanup(error)) TRY(error);
   forget_frames({.scene = scene.settings().handle});
   const std::lock_guard lock(scene.edit_mutex);
-  return scene.unload_all(is_alone_in(scene));
+  return scene.unload_all(own_entries_in(scene));
 }
 
 // As in libcudart, only a primary context that is current is reset.

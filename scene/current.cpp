@@ -48,12 +48,12 @@ Scene* entered_scene() { return thread_scene.innermost != nullptr ? thread_scene
 
 Scene& current_scene() { return thread_scene.innermost != nullptr ? *entered_scene() : default_scene(); }
 
-bool is_alone_in(const Scene& scene) {
+int own_entries_in(const Scene& scene) {
   int own = 0;
   for (const SceneEntry* entry = thread_scene.innermost; entry != nullptr; entry = entry->outer) {
     own += entry->scene.get() == &scene ? 1 : 0;
   }
-  return scene.entries == own;
+  return own;
 }
 
 cudaError_t push_scene(cudartLiteScene_t handle) {

@@ -21,8 +21,8 @@ inline std::atomic<uint64_t> scene_switches{0};
 Scene& current_scene();
 // Null in the default scene.
 Scene* entered_scene();
-// Whether every entry into the scene is this thread's.
-bool is_alone_in(const Scene& scene);
+// How many of the scene's entries are this thread's.
+int own_entries_in(const Scene& scene);
 
 cudaError_t push_scene(cudartLiteScene_t handle);
 cudaError_t pop_scene();

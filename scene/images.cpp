@@ -90,7 +90,7 @@ cudaError_t add_own_image(Instance& instance, const char* name, ByteSpan code, I
   TRY(stage_image(instance.context.id, code, staged));
   TRY(resolve_staged(instance.context.id, staged));
   Scene& scene = *instance.scene;
-  scene.replace_image(staged.image->id, staged.image, staged.library, false);
+  scene.replace_image(staged.image->id, staged.image, staged.library, own_entries_in(scene));
   id = staged.image->id;
   log(cudartLiteLogInfo, "scene \"%s\" loaded image \"%s\"", scene.name(), staged.image->name.c_str());
   return cudaSuccess;
@@ -104,7 +104,7 @@ cudaError_t remove_own_image(Instance& instance, ImageId id) {
   if (source.registered)
     return fail(cudaErrorInvalidValue, "the image is part of %s, and cannot be removed", source.name().c_str());
   if (const cudaError_t error = cu::CtxSynchronize(); !is_beyond_cleanup(error)) TRY(error);
-  scene.replace_image(id, nullptr, nullptr, is_alone_in(scene));
+  scene.replace_image(id, nullptr, nullptr, own_entries_in(scene));
   return cudaSuccess;
 }
 
@@ -130,7 +130,7 @@ cudaError_t uncover_symbol(Instance& instance, cudartLiteSymbolKind kind, const 
     const cudaError_t error = add_if_present(module, kind, mangled, *extended);
     if (error == cudaErrorSymbolNotFound) continue;
     TRY(error);
-    scene.replace_image(source.id(), extended, library, false);
+    scene.replace_image(source.id(), extended, library, own_entries_in(scene));
   }
   return cudaSuccess;
 }

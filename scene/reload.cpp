@@ -132,7 +132,7 @@ cudaError_t reload_image(Instance& instance, ImageId id, ByteSpan code) {
   staged.image->name = source.name();
   const cudaError_t error = stage_replacement(instance, source, code, staged);
   if (error != cudaSuccess) return fail_while(error, "the old code goes on running");
-  scene.replace_image(id, staged.image, staged.library, is_alone_in(scene));
+  scene.replace_image(id, staged.image, staged.library, own_entries_in(scene));
   log(cudartLiteLogInfo, "scene \"%s\" reloaded an image of %s", scene.name(), staged.image->name.c_str());
   return cudaSuccess;
 }

@@ -196,7 +196,7 @@ void Scene::invalidate() {
 }
 
 void Scene::replace_image(ImageId id, std::shared_ptr<const OwnImage> image, std::shared_ptr<Library> library,
-                          bool alone) {
+                          int own_entries) {
   std::vector<std::shared_ptr<Library>> unloading;
   const std::lock_guard lock(mutex_);
   retired_.reserve(retired_.size() + 1);
@@ -209,15 +209,17 @@ void Scene::replace_image(ImageId id, std::shared_ptr<const OwnImage> image, std
   own_images_.erase(id);
   if (image) own_images_.emplace(id, std::move(image));
   if (library) libraries_.emplace(id, std::move(library));
-  if (alone) unloading.swap(retired_);
+  // Counted only now: a thread that enters from here on cannot find the old library.
+  if (entries == own_entries) unloading.swap(retired_);
 }
 
-cudaError_t Scene::unload_all(bool alone) {
+cudaError_t Scene::unload_all(int own_entries) {
   std::unique_lock lock(mutex_);
   retired_.reserve(retired_.size() + libraries_.size());
   invalidate();
   for (auto& [id, library] : libraries_) retired_.push_back(std::move(library));
   libraries_.clear();
+  const bool alone = entries == own_entries;
   while (alone && !retired_.empty()) {
     const std::shared_ptr<Library> library = retired_.back();
     lock.unlock();

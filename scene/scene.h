@@ -80,11 +80,12 @@ class Scene {
   size_t loaded_count();
   const void* key_of(CUfunction function);
 
-  // Puts `image` and `library`, which may be null, in the place of what the scene has under `id`. Threads that are
-  // launching could be using the old library, so it is unloaded only if `alone`, and is otherwise kept until later.
-  void replace_image(ImageId id, std::shared_ptr<const OwnImage> image, std::shared_ptr<Library> library, bool alone);
+  // Puts `image` and `library`, which may be null, in the place of what the scene has under `id`. Other threads that
+  // are inside could be using the old library, so it is kept until later unless all `entries` are the caller's own.
+  void replace_image(ImageId id, std::shared_ptr<const OwnImage> image, std::shared_ptr<Library> library,
+                     int own_entries);
   // Unloads every library, under the same rule. After an error it may be tried again.
-  cudaError_t unload_all(bool alone);
+  cudaError_t unload_all(int own_entries);
   // For an image that has been unregistered.
   void drop_image(ImageId id) noexcept;
 

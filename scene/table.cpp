@@ -133,7 +133,7 @@ cudaError_t destroy_scene(cudartLiteScene_t handle) {
 
   const Closing closing(*scene);
   TRY(finish_work(scene->settings()));
-  TRY(scene->unload_all(true));
+  TRY(scene->unload_all(kClosing));
   report_leaks(*scene->settings().account, scene->name());
   log(cudartLiteLogInfo, "destroyed scene \"%s\"", scene->name());
   const std::lock_guard relock(table.mutex);
