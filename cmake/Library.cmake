@@ -3,11 +3,6 @@
 # Never passed on to users.
 add_library(cudart_lite_options INTERFACE)
 target_compile_features(cudart_lite_options INTERFACE cxx_std_20)
-if(PROJECT_IS_TOP_LEVEL)
-  target_compile_options(cudart_lite_options INTERFACE
-    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Werror>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Wall,-Werror>")
-endif()
 target_include_directories(cudart_lite_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(cudart_lite_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 

@@ -24,6 +24,11 @@ set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 enable_testing()
 find_package(GTest REQUIRED)
 
+# Only beside the tests, so that a newer compiler's warnings never stop somebody's installation.
+target_compile_options(cudart_lite_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Werror>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Wall,-Werror>")
+
 # Some toolkits come with no stub of the driver. The simulator has its name and its symbols.
 if(NOT TARGET CUDA::cuda_driver)
   add_library(CUDA::cuda_driver INTERFACE IMPORTED)

@@ -50,8 +50,8 @@ inline void transfer(cudaArray_t array, const void* host, cudaMemcpyKind kind) {
   copy.kind = kind;
   const bool upload = kind == cudaMemcpyHostToDevice;
   (upload ? copy.dstArray : copy.srcArray) = array;
-  (upload ? copy.srcPtr : copy.dstPtr) = {const_cast<void*>(host), size.width * element_bytes(format), size.width,
-                                          copy.extent.height};
+  (upload ? copy.srcPtr : copy.dstPtr) =
+      cudaPitchedPtr{const_cast<void*>(host), size.width * element_bytes(format), size.width, copy.extent.height};
   if (cudaError_t result = cudaMemcpy3D(&copy)) printf("no transfer: %s\n", brief(result));
 }
 inline void upload(cudaArray_t array, const void* host) { transfer(array, host, cudaMemcpyHostToDevice); }
