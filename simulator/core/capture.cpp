@@ -71,8 +71,8 @@ void capture_task(Stream& stream, Task task) {
   Graph& graph = *tails.capture->graph;
   require(!graph.destroyed, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
   const auto edges = get_edges(graph, tails.nodes.data(), tails.data.data(), tails.nodes.size());
-  const Node& node = add_node(graph, std::move(task), edges);
-  tails.nodes = {node.as<CUgraphNode>()};
+  const Node* node = &add_node(graph, std::move(task), edges);
+  tails.nodes = {node->as<CUgraphNode>()};
   tails.data = {CUgraphEdgeData{}};
 }
 

@@ -28,7 +28,7 @@ add_dependencies(plugins_test plugin1 plugin2 plugin3)
 cudart_lite_add_test(plugins_test LABELS toolkit)
 
 add_guest_program(guest_test driver_test.cpp explanations_test.cpp failures_test.cpp process_test.cpp
-  registry_test.cpp stress_test.cpp failing_new.cpp other_architecture.fatbin bad_ptx.fatbin)
+  registry_test.cpp stress_test.cpp failing_driver.cpp failing_new.cpp other_architecture.fatbin bad_ptx.fatbin)
 target_link_libraries(guest_test PRIVATE isolated_main test_support CUDA::cuda_driver)
 add_dependencies(guest_test plugin1)
 cudart_lite_add_image(other_architecture.fatbin other_architecture.cu -fatbin -gencode arch=compute_75,code=sm_75)

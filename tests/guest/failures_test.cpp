@@ -1,16 +1,14 @@
 // Fails each driver call and each host allocation in turn, through the whole life of a scene and its frames.
-#include <functional>
-
+#include "tests/guest/failing_driver.h"
 #include "tests/guest/failing_new.h"
 #include "tests/guest/registration.h"
 #include "tests/support/scenes.h"
 
 namespace {
 
-// Makes one fault happen, and tells afterwards whether it did.
 struct Fault {
-  std::function<void(size_t nth)> arm;
-  std::function<bool()> disarm;
+  void (*arm)(size_t nth);
+  bool (*cancel)();  // returns whether it had not happened yet
 };
 
 // Makes each call again if it fails. Between calls it allocates nothing.
@@ -106,7 +104,7 @@ void fail_each_in_turn(const Fault& fault) {
     const size_t objects = driver_objects();
     fault.arm(nth);
     const bool right = life.live();
-    if (!fault.disarm()) break;
+    if (fault.cancel()) break;
     ASSERT_TRUE(right) << "fault " << nth << ": " << cudartLiteGetErrorDetail();
     ASSERT_FALSE(testing::Test::HasFailure()) << "fault " << nth;
     EXPECT_LE(driver_objects(), objects) << "fault " << nth;
@@ -117,17 +115,9 @@ void fail_each_in_turn(const Fault& fault) {
   EXPECT_GT(reported, 50);
 }
 
-TEST(SimulatedFailures, EachDriverCallInTurn) {
-  fail_each_in_turn({[](size_t nth) {
-                       SIMULATOR(Inject)
-                       (nullptr, nth, CUDA_ERROR_OUT_OF_MEMORY, false);
-                     },
-                     [] { return SIMULATOR(ClearInjections)() == 0; }});
-}
+TEST(Failures, EachDriverCallInTurn) { fail_each_in_turn({fail_driver_call, cancel_driver_failure}); }
 
-TEST(Failures, EachHostAllocationInTurn) {
-  fail_each_in_turn({fail_allocation, [] { return !cancel_allocation_failure(); }});
-}
+TEST(Failures, EachHostAllocationInTurn) { fail_each_in_turn({fail_allocation, cancel_allocation_failure}); }
 
 TEST(SimulatedFailures, StartingUpCanBeRetried) {
   int count = 0;

@@ -35,6 +35,12 @@ TEST(Plugins, ComeAndGoAThousandTimesWithFlatMemory) {
   EXPECT_LE(device_memory_in_use() - device, 0);
 }
 
+TEST(Plugins, DoNotEvenStartTheDriverWhenTheyAreLoaded) {
+  const Plugin plugin(1);
+  CUcontext context = nullptr;
+  EXPECT_EQ(cuCtxGetCurrent(&context), CUDA_ERROR_NOT_INITIALIZED);
+}
+
 TEST(Plugins, RunSideBySideAndKeepTheirKernelsApart) {
   Plugin first(1, RTLD_GLOBAL);
   const Plugin second(2, RTLD_GLOBAL);

@@ -1,0 +1,9 @@
+// Fails one of the library's calls into the driver, a real one or the simulator, by wrapping its function table.
+#pragma once
+
+#include <cstddef>
+
+// The nth call from now gives CUDA_ERROR_OUT_OF_MEMORY and does nothing; 1 is the next. The driver must be loaded.
+void fail_driver_call(size_t nth);
+// Returns whether it had not happened yet.
+bool cancel_driver_failure();
