@@ -14,15 +14,15 @@ namespace {
 cudaError_t check_arguments(const Target& target, std::span<const size_t> sizes) {
   if (target.resolved == nullptr)
     return fail(cudaErrorInvalidDeviceFunction, "it is a handle of the driver, not of a scene");
-  const std::optional<Parameters>& parameters = target.resolved->parameters;
-  if (!parameters) return fail(cudaErrorCallRequiresNewerDriver, "checking its arguments needs a newer driver, 12.4");
-  if (sizes.size() != parameters->size()) {
-    return fail(cudaErrorInvalidValue, "it takes %zu arguments, and was given %zu", parameters->size(), sizes.size());
+  TRY(target.resolved->library->read_parameters(*target.resolved));
+  const Parameters& parameters = target.resolved->parameters;
+  if (sizes.size() != parameters.size()) {
+    return fail(cudaErrorInvalidValue, "it takes %zu arguments, and was given %zu", parameters.size(), sizes.size());
   }
   for (size_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] == (*parameters)[i].size) continue;
+    if (sizes[i] == parameters[i].size) continue;
     return fail(cudaErrorInvalidValue, "argument %zu has %zu bytes, and its parameter has %u", i + 1, sizes[i],
-                (*parameters)[i].size);
+                parameters[i].size);
   }
   return cudaSuccess;
 }

@@ -54,7 +54,7 @@ cudaError_t context_detail::establish(ContextId& id) {
   if (error == cudaErrorContextIsDestroyed) {
     return fail(cudaErrorDeviceUninitialized, "this thread's current context has been destroyed");
   }
-  if (error == cudaSuccess) known_id = id;
+  if (error == cudaSuccess) known = {id, true};
   return error;
 }
 
@@ -64,13 +64,14 @@ cudaError_t ensure_context() {
 }
 
 cudaError_t current_device(int& ordinal) {
+  CUcontext context = nullptr;
   CUdevice device = 0;
-  const cudaError_t error = cu::CtxGetDevice(&device);
-  if (error == cudaErrorDeviceUninitialized) {
+  TRY(cu::CtxGetCurrent(&context));
+  if (context == nullptr) {
     ordinal = candidate_device(0);
     return cudaSuccess;
   }
-  TRY(error);
+  TRY(cu::CtxGetDevice(&device));
   if (to_ordinal(device) < 0) {
     return fail(cudaErrorInvalidDevice, "the current context is on the driver's device %d, which the device list hides",
                 device);

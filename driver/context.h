@@ -10,23 +10,33 @@ namespace cudart_lite {
 // Unlike a CUcontext, an id is never reused, and changes when a primary context is reset.
 using ContextId = unsigned long long;
 
+inline constexpr ContextId kNoContext = ~ContextId{0};
+
 namespace context_detail {
 // The last context that this thread found usable.
-inline constinit thread_local ContextId known_id = ~ContextId{0};
+struct Known {
+  ContextId id = kNoContext;
+  bool may_be_current = false;
+};
+inline constinit thread_local Known known;
 cudaError_t establish(ContextId& id);
 }  // namespace context_detail
 
 // Makes sure of the driver and of a live current context.
 [[gnu::always_inline]] inline cudaError_t ensure_context(ContextId& id) {
-  if (cu::CtxGetId.available() && cu::CtxGetId(nullptr, &id) == cudaSuccess && id == context_detail::known_id)
-      [[likely]] {
+  // A thread that has no context is not asked for its id: the driver logs failed calls, and tools report them.
+  const context_detail::Known& known = context_detail::known;
+  if (known.may_be_current && cu::CtxGetId(nullptr, &id) == cudaSuccess && id == known.id) [[likely]] {
     return cudaSuccess;
   }
   return context_detail::establish(id);
 }
 cudaError_t ensure_context();
 // The one that ensure_context() last gave on this thread.
-inline ContextId last_usable_context() { return context_detail::known_id; }
+inline ContextId last_usable_context() { return context_detail::known.id; }
+
+// For when we have taken the thread's context away ourselves.
+inline void note_no_context() { context_detail::known.may_be_current = false; }
 
 // The rest needs ensure_driver() first.
 

@@ -34,7 +34,7 @@ cudaError_t call_driver_with_attributes(const Launch& launch, CUfunction functio
 }
 
 bool is_recordable(const Launch& launch, const Resolved* kernel) {
-  return kernel != nullptr && !launch.immediate && is_plain(launch) && launch.extra == nullptr && kernel->parameters &&
+  return kernel != nullptr && !launch.immediate && is_plain(launch) && launch.extra == nullptr &&
          !kernel->library->has_bindings();
 }
 
@@ -44,9 +44,11 @@ bool is_recordable(const Launch& launch, const Resolved* kernel) {
   if (proven) {
     if (const Recorded recorded = frame_hooks.load()->launch(launch, target)) return *recorded;
   }
+  const bool teaches_frames = recordable && !proven && cu::FuncGetParamInfo.available() &&
+                              target.resolved->library->read_parameters(*target.resolved) == cudaSuccess;
   TRY(submit_frames_before({CallOrder::Reach::kStream, launch.stream}));
   TRY(call_driver(launch, target));
-  if (recordable && !proven) prove(launch, *target.resolved);
+  if (teaches_frames) prove(launch, *target.resolved);
   return cudaSuccess;
 }
 

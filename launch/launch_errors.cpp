@@ -53,9 +53,10 @@ cudaError_t find_broken_limit(cudaError_t error, const Launch& launch, const Tar
                 "it asks for %u bytes of dynamic shared memory, and cudaFuncAttributeMaxDynamicSharedMemorySize is %u",
                 launch.shared_bytes, limit);
   }
-  const bool has_parameters = target.resolved && target.resolved->parameters && !target.resolved->parameters->empty();
-  if (has_parameters && launch.arguments == nullptr && launch.extra == nullptr)
-    return fail(error, "the arguments are null");
+  Resolved* const kernel = target.resolved;
+  if (kernel == nullptr || launch.arguments != nullptr || launch.extra != nullptr) return error;
+  const bool needs_arguments = kernel->library->read_parameters(*kernel) == cudaSuccess && !kernel->parameters.empty();
+  if (needs_arguments) return fail(error, "the arguments are null");
   return error;
 }
 

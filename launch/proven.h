@@ -30,10 +30,10 @@ inline bool is_proven(const Launch& launch, const Resolved& kernel) {
          launch.block.x * launch.block.y * launch.block.z <= proven.threads.load(kRelaxed) &&
          launch.shared_bytes <= proven.shared_bytes.load(kRelaxed) && launch.grid.x - 1 < 0x7fffffffU &&
          launch.grid.y - 1 < 65535 && launch.grid.z - 1 < 65535 &&
-         (launch.arguments != nullptr || kernel.parameters->empty());
+         (launch.arguments != nullptr || kernel.parameters.empty());
 }
 
-// Notes a launch that the driver has accepted.
+// Notes a launch that the driver has accepted. The kernel's parameters must have been read.
 void prove(const Launch& launch, Resolved& kernel);
 
 // Call it after changing a kernel's attributes, which can narrow what the driver accepts.

@@ -28,7 +28,7 @@ Operation& Segment::append(OperationKind kind, uint64_t serial) {
 }
 
 void Segment::add_launch(const Launch& launch, const Resolved& kernel) {
-  const Parameters& parameters = *kernel.parameters;
+  const Parameters& parameters = kernel.parameters;
   const uint32_t size = parameters.empty() ? 0 : parameters.back().offset + parameters.back().size;
   if (arguments_.size() < arguments_used_ + size) arguments_.resize(2 * (arguments_used_ + size));
 

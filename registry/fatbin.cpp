@@ -81,6 +81,10 @@ ImageFormat image_format(const void* image) {
   return image_format(ByteSpan(static_cast<const std::byte*>(image), readable));
 }
 
+ByteSpan without_byte_order_mark(ByteSpan text) {
+  return text.size() >= 3 && memcmp(text.data(), "\xEF\xBB\xBF", 3) == 0 ? text.subspan(3) : text;
+}
+
 ByteSpan fatbin_container(ByteSpan bytes) {
   const uint64_t size = claimed_container_size(bytes);
   return size <= bytes.size() ? bytes.first(size) : ByteSpan();

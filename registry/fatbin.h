@@ -31,6 +31,9 @@ ImageFormat image_format(ByteSpan image);
 // Reads at most four bytes, and none past a null byte.
 ImageFormat image_format(const void* image);
 
+// PTX as some editors save it starts with one.
+ByteSpan without_byte_order_mark(ByteSpan text);
+
 // The container that starts `bytes`, without what follows it. Empty if it is truncated or is no container.
 ByteSpan fatbin_container(ByteSpan bytes);
 // The same for a container in memory, whose own header is trusted for its size.

@@ -79,6 +79,7 @@ cudaError_t pop_scene() {
     const cudaError_t error = cu::CtxPopCurrent(&popped);
     if (error != cudaSuccess && !is_beyond_cleanup(error)) return error;
   }
+  if (cu::CtxGetCurrent(&popped) == cudaSuccess && popped == nullptr) note_no_context();
   leave_innermost_scene();
   return cudaSuccess;
 }

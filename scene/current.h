@@ -12,7 +12,6 @@ struct ThreadScene {
   ContextId context;      // the one that `instance` is for
   Instance* instance;
 };
-inline constexpr ContextId kNoContext = ~ContextId{0};
 inline constinit thread_local ThreadScene thread_scene{nullptr, kNoContext, nullptr};
 
 // Counts pushes and pops on all threads.

@@ -60,9 +60,8 @@ cudaError_t check_bytes(ByteSpan code) {
 }  // namespace
 
 cudaError_t stage_image(ContextId context, ByteSpan code, StagedImage& staged) {
-  constexpr std::byte kByteOrderMark[] = {std::byte{0xEF}, std::byte{0xBB}, std::byte{0xBF}};
   TRY(check_bytes(code));
-  if (code.size() > 3 && std::ranges::equal(code.first(3), kByteOrderMark)) code = code.subspan(3);
+  code = without_byte_order_mark(code);
   std::vector<std::byte>& copy = staged.image->code;
   copy.resize(code.size() + 1);  // PTX must end in a null byte
   std::ranges::copy(code, copy.begin());

@@ -5,26 +5,11 @@
 #include "registry/fatbin.h"
 
 namespace cudart_lite {
-namespace {
-
-// The driver tells the number of parameters only by refusing the one past the end.
-cudaError_t read_parameters(Resolved& kernel) {
-  if (!cu::FuncGetParamInfo.available()) return cudaSuccess;
-  Parameters& parameters = kernel.parameters.emplace();
-  for (size_t offset = 0, size = 0;;) {
-    const cudaError_t error = cu::FuncGetParamInfo(kernel.function, parameters.size(), &offset, &size);
-    if (error != cudaSuccess) return error == cudaErrorInvalidValue ? cudaSuccess : error;
-    parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
-  }
-}
-
-}  // namespace
 
 cudaError_t look_up_in_module(CUmodule module, const char* name, Resolved& resolved) {
   switch (resolved.kind) {
     case cudartLiteSymbolKernel:
-      TRY(cu::ModuleGetFunction(&resolved.function, module, name));
-      return read_parameters(resolved);
+      return cu::ModuleGetFunction(&resolved.function, module, name);
     case cudartLiteSymbolVariable:
       return cu::ModuleGetGlobal(&resolved.address, &resolved.size, module, name);
     case cudartLiteSymbolTexture:
@@ -96,6 +81,22 @@ cudaError_t Library::resolve(ContextId context, const Symbol& symbol, Resolved*&
 
   const std::lock_guard lock(mutex_);
   resolved = modules_[context].symbols.try_emplace(symbol.key, std::move(fresh)).first->second.get();
+  return cudaSuccess;
+}
+
+// The driver tells the number of parameters only by refusing the one past the end.
+cudaError_t Library::read_parameters(Resolved& kernel) {
+  if (kernel.has_parameters) return cudaSuccess;
+  Parameters parameters;
+  for (size_t offset = 0, size = 0;;) {
+    const cudaError_t error = cu::FuncGetParamInfo(kernel.function, parameters.size(), &offset, &size);
+    if (error == cudaErrorInvalidValue) break;
+    TRY(error);
+    parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+  }
+  const std::lock_guard lock(mutex_);
+  if (!kernel.has_parameters) kernel.parameters = std::move(parameters);
+  kernel.has_parameters = true;
   return cudaSuccess;
 }
 

@@ -6,7 +6,6 @@
 #include <boost/container/small_vector.hpp>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 
 #include "driver/context.h"
@@ -38,7 +37,8 @@ struct Resolved {
   CUfunction function = nullptr;
   uint64_t serial = 0;  // unlike a CUfunction, never reused
   Library* library = nullptr;
-  std::optional<Parameters> parameters;  // unknown before the 12.4 driver
+  std::atomic<bool> has_parameters{false};
+  Parameters parameters;  // once Library::read_parameters() has succeeded
   ProvenShapes proven;
   CUdeviceptr address = 0;
   size_t size = 0;
@@ -67,6 +67,8 @@ class Library {
   cudaError_t module_in(ContextId context, CUmodule& module);
   // Fails with cudaErrorSymbolNotFound if the code lacks the symbol.
   cudaError_t resolve(ContextId context, const Symbol& symbol, Resolved*& resolved);
+  // Needs a 12.4 driver. It is left until somebody needs it, since it ends in a failed call that the driver logs.
+  cudaError_t read_parameters(Resolved& kernel);
 
   Resolved* find(ContextId context, const void* key);
   const Resolved* find(CUfunction function);

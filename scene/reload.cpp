@@ -50,10 +50,10 @@ cudaError_t copy_attribute(CUfunction from, CUfunction to, CUfunction_attribute 
   return value != unset ? cu::FuncSetAttribute(to, attribute, value) : cudaSuccess;
 }
 
-cudaError_t carry_kernel(const Resolved& old, const Resolved& fresh) {
+cudaError_t carry_kernel(Resolved& old, Resolved& fresh) {
   constexpr int kDefaultSharedBytes = 48 * 1024;
-  if (!old.parameters)
-    return fail(cudaErrorCallRequiresNewerDriver, "comparing kernels' parameters needs a newer driver, 12.4");
+  TRY(old.library->read_parameters(old));
+  TRY(fresh.library->read_parameters(fresh));
   if (old.parameters != fresh.parameters) {
     return fail(cudaErrorInvalidValue, "the parameters of %s have changed in number, size or alignment",
                 os::demangle(old.name.c_str()).c_str());
@@ -66,7 +66,7 @@ cudaError_t carry_kernel(const Resolved& old, const Resolved& fresh) {
   return copy_attribute(old.function, fresh.function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, -1);
 }
 
-cudaError_t carry_state(const Resolved& old, Resolved& fresh) {
+cudaError_t carry_state(Resolved& old, Resolved& fresh) {
   if (old.kind == cudartLiteSymbolKernel) return carry_kernel(old, fresh);
   if (old.kind == cudartLiteSymbolVariable) {
     return old.size == fresh.size ? cu::MemcpyAsync(fresh.address, old.address, old.size, CU_STREAM_LEGACY)

@@ -91,6 +91,7 @@ void read_symbols(const ElfFile& elf, Binary& binary) {
 }
 
 Binary read_binary(const std::string& name, std::span<char> bytes) {
+  bytes = bytes.last(without_byte_order_mark(std::as_bytes(bytes)).size());
   const std::string_view text(bytes.data(), bytes.size());
   Binary binary;
   binary.name = name;

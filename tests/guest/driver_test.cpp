@@ -1,4 +1,7 @@
 // Drivers that are missing, stubs, old or short of a function. The simulator plays each.
+#include <thread>
+
+#include "tests/guest/failing_driver.h"
 #include "tests/guest/registration.h"
 #include "tests/support/scenes.h"
 
@@ -38,6 +41,30 @@ TEST(Driver, TheLogIsPrintedOnlyOnRequest) {
   EXPECT_EXIT(fail_once(), testing::ExitedWithCode(0), "^cudart_lite error: cudaSetDevice: there is no device -1");
   setenv("CUDART_LITE_LOG", "1", 1);
   EXPECT_EXIT(fail_once(), testing::ExitedWithCode(0), "^cudart_lite info: found .*physics::fall");
+}
+
+// The driver logs them, and compute-sanitizer reports them as errors.
+TEST(Driver, ACorrectProgramMakesNoCallThatFails) {
+  const auto work = [] {
+    int device = -1;
+    cudaDeviceProp properties{};
+    EXPECT_OK(cudaGetDevice(&device));
+    EXPECT_OK(cudaGetDeviceProperties(&properties, device));
+    {
+      const cudart_lite::Scene scene;
+      const auto inside = scene.enter();
+      EXPECT_OK(scene.prepare());
+      EXPECT_EQ(fall(), 1);
+    }
+    EXPECT_OK(set_gravity(2));
+    EXPECT_EQ(fall(), 2);
+  };
+  ASSERT_OK(count_devices());
+  ASSERT_EQ(calls_that_the_driver_refused(), 0U);
+  work();
+  std::jthread{work}.join();
+  EXPECT_OK(cudaDeviceReset());
+  EXPECT_EQ(calls_that_the_driver_refused(), 0U);
 }
 
 TEST(SimulatedDriver, AStubIsNamed) {

@@ -7,6 +7,7 @@
 namespace {
 
 size_t calls_until_failure = 0;
+size_t calls_refused = 0;
 
 template <cudart_lite::FunctionId Id, class Signature>
 struct Wrapped;
@@ -17,7 +18,9 @@ struct Wrapped<Id, CUresult (*)(Parameters...)> {
 
   static CUresult call(Parameters... arguments) {
     if (calls_until_failure != 0 && --calls_until_failure == 0) return CUDA_ERROR_OUT_OF_MEMORY;
-    return reinterpret_cast<CUresult (*)(Parameters...)>(original)(arguments...);
+    const CUresult result = reinterpret_cast<CUresult (*)(Parameters...)>(original)(arguments...);
+    calls_refused += result != CUDA_SUCCESS ? 1 : 0;
+    return result;
   }
 
   static void install() {
@@ -26,13 +29,22 @@ struct Wrapped<Id, CUresult (*)(Parameters...)> {
   }
 };
 
-}  // namespace
-
-void fail_driver_call(size_t nth) {
+void wrap_driver() {
   using namespace cudart_lite;
 #define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) Wrapped<FunctionId::member, Type>::install();
 #include "driver/functions.def"
+}
+
+}  // namespace
+
+void fail_driver_call(size_t nth) {
+  wrap_driver();
   calls_until_failure = nth;
+}
+
+size_t calls_that_the_driver_refused() {
+  wrap_driver();
+  return calls_refused;
 }
 
 bool cancel_driver_failure() { return std::exchange(calls_until_failure, 0) != 0; }

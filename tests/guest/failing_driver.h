@@ -7,3 +7,5 @@
 void fail_driver_call(size_t nth);
 // Returns whether it had not happened yet.
 bool cancel_driver_failure();
+// Counted from the first use of this file.
+size_t calls_that_the_driver_refused();

@@ -116,6 +116,10 @@ class Files(ToolTest):
     def findings(self, *arguments, status, which="problems"):
         return [(each["file"], each["kind"]) for each in self.report("check", *arguments, status=status)[which]]
 
+    def test_inspect_reads_ptx_as_windows_saves_it(self):
+        Path("windows.ptx").write_bytes(b"\xef\xbb\xbf" + Path("kernels.ptx").read_bytes().replace(b"\n", b"\r\n"))
+        self.assertCountEqual([kernel["name"] for kernel in self.images("windows.ptx")[0]["kernels"]], KERNELS)
+
     def test_inspect_reads_every_kind_of_file(self):
         both = ["compute_80", "sm_80"]
         expected = {"both.o": [both], "both.a": [both, ["sm_80"]], "shared": [both], "static": [both], "rdc.o": [both],
