@@ -6,18 +6,26 @@
 #include "driver/devices.h"
 #include "driver/driver.h"
 #include "driver/error.h"
+#include "driver/exit_gate.h"
 
 namespace cudart_lite {
+
+// What all forms share. It leaves the reporting to them.
+template <class Body>
+cudaError_t run_guarded(Body&& body) {
+  try {
+    const ActiveCall call;
+    TRY(call.may_go_on());
+    return body();
+  } catch (...) {
+    return fail_from_exception();
+  }
+}
 
 // For calls that work on a machine with no driver.
 template <class Body>
 cudaError_t entry_without_driver(Body&& body, const char* function = __builtin_FUNCTION()) {
-  cudaError_t error = cudaSuccess;
-  try {
-    error = body();
-  } catch (...) {
-    error = fail_from_exception();
-  }
+  const cudaError_t error = run_guarded(body);
   return error == cudaSuccess ? error : report(error, function);
 }
 
@@ -36,12 +44,11 @@ cudaError_t entry_without_context(Body&& body, const char* function = __builtin_
 // static destructors would throw on one.
 template <class Body>
 cudaError_t entry_to_free(Body&& body, const char* function = __builtin_FUNCTION()) {
-  return entry_without_context(
-      [&] {
-        const cudaError_t error = body();
-        return error == cudaErrorCudartUnloading ? cudaSuccess : error;
-      },
-      function);
+  const cudaError_t error = run_guarded([&] {
+    TRY(ensure_driver());
+    return body();
+  });
+  return error == cudaSuccess || error == cudaErrorCudartUnloading ? cudaSuccess : report(error, function);
 }
 
 // The same, for a handle that means something only in the current context.

@@ -4,6 +4,7 @@
 
 #include "driver/driver.h"
 #include "driver/error_names.h"
+#include "driver/exit_gate.h"
 #include "driver/log.h"
 #include "driver/os.h"
 
@@ -135,6 +136,7 @@ cudaError_t initialise_driver() {
   }
   if (error == cudaSuccess && !watching.exchange(true)) {
     os::call_in_forked_children(enter_forked_child);
+    os::call_at_exit(close_exit_gate);
     os::watch_for_exit();
   }
   return error;

@@ -133,8 +133,10 @@ void call_at_unload(UnloadHook& hook) {
   }
 }
 
+void call_at_exit(void (*handler)()) { (void)atexit(handler); }
+
 void watch_for_exit() {
-  (void)atexit([] { leave_running_phase(Phase::kExiting); });
+  call_at_exit([] { leave_running_phase(Phase::kExiting); });
 }
 
 bool process_is_exiting() { return phase == Phase::kExiting; }

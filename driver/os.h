@@ -42,6 +42,8 @@ struct UnloadHook {
 };
 void call_at_unload(UnloadHook& hook);
 
+// Registers a handler for exit, or for dlclose of the module that embeds us. They run the latest first.
+void call_at_exit(void (*handler)());
 // Makes process_is_exiting() true before any exit handler that is registered by now runs.
 void watch_for_exit();
 bool process_is_exiting();

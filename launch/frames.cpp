@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/exit_gate.h"
 #include "driver/global.h"
 #include "driver/loader.h"
 #include "driver/log.h"
@@ -147,8 +148,10 @@ void forget_matching(const FrameFilter& filter) {
 constexpr FrameHooks kHooks{offer_launch, offer_copy, offer_memset, watch_frame, forget_matching};
 
 constinit thread_local os::ThreadExitHook end_frames_at_exit{[] {
-  while (own_frames != nullptr && !is_forked_child())
+  const ActiveCall call;  // cannot throw: this hook runs before the one that the thread's first call registered
+  while (own_frames != nullptr && !is_forked_child() && call.may_go_on() == cudaSuccess) {
     log_if_failed(end_frame(own_frames->stream()), "ending a thread's frame");
+  }
 }};
 
 cudaError_t open_frame(CUstream stream, const ContextRef& context, Frame*& opened) {

@@ -2,7 +2,6 @@
 
 #include <cerrno>
 #include <chrono>
-#include <cstdlib>
 #include <cstring>
 #include <list>
 
@@ -128,7 +127,8 @@ void start_trace_from_environment() {
   [[maybe_unused]] static const bool tracing = [] {
     if (os::environment("CUDART_LITE_TRACE") == nullptr) return false;
     if ((watchers & kWatchProfiler) == 0) start_profiler();
-    return atexit(write_trace_at_exit) == 0;
+    os::call_at_exit(write_trace_at_exit);
+    return true;
   }();
 }
 

@@ -60,7 +60,7 @@ def conformance_evidence(build):
         objects = (build / f"tests/conformance/CMakeFiles/{name}.objects.dir").rglob("*.o")
         for function in symbols("--undefined-only", *objects):
             imported[function].append(name)
-            if TWIN.sub("", function) in successes or NO_STATUS.match(function):
+            if successes & {function, TWIN.sub("", function)} or NO_STATUS.match(function):
                 succeeded[function].append(name)
     return imported, succeeded
 

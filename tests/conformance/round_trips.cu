@@ -109,6 +109,9 @@ CASE(texture_queries) {
   VALUE(its_view.width);
 }
 
+// Under nvcc, the header does not choose this twin.
+extern "C" cudaError_t cudaGraphLaunch_ptsz(cudaGraphExec_t exec, cudaStream_t stream);
+
 CASE(graphs) {
   int* value = device_ints(0);
   cudaGraph_t graph = nullptr;
@@ -126,6 +129,8 @@ CASE(graphs) {
   SHOW(cudaGraphInstantiateWithParams(&exec, graph, &upload));
   SHOW(cudaGraphUpload(exec, nullptr));
   SHOW(cudaGraphLaunch(exec, nullptr));
+  VALUE(read(value));
+  SHOW(cudaGraphLaunch_ptsz(exec, nullptr));
   VALUE(read(value));
 }
 

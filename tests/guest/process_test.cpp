@@ -33,6 +33,29 @@ TEST(Exit, WhileThreadsAreStillCalling) {
   started.wait();
 }
 
+// Its handler is older than the library's and the driver's, and so runs after them.
+TEST(Exit, WaitsForCallsUnderWayAndRefusesLaterOnes) {
+  static std::atomic<bool> inside = false;
+  static std::atomic<bool> was_inside = false;
+  static std::atomic<cudaError_t> latest = cudaSuccess;
+  atexit([] {
+    if (inside) fputs("the exit did not wait", stderr);
+    while (latest != cudaErrorCudartUnloading) std::this_thread::yield();
+  });
+  const auto dawdle = [](const cudartLiteLaunchInfo*, void*) {
+    was_inside = inside = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    inside = false;
+  };
+  int* total = nullptr;
+  ASSERT_OK(cudaMalloc(reinterpret_cast<void**>(&total), sizeof *total));
+  ASSERT_OK(cudartLiteSetLaunchCallbacks(dawdle, nullptr, nullptr));
+  std::thread([total] {
+    for (;;) launch_add(total, 1), latest = cudaGetLastError();
+  }).detach();
+  while (!was_inside) std::this_thread::yield();
+}
+
 TEST(Exit, InsideASceneAndAFrame) {
   cudartLiteScene_t scene = nullptr;
   int* total = nullptr;

@@ -1,0 +1,54 @@
+// The driver crashes if it shuts down at exit while another thread is inside it. So just before that, the exiting
+// thread closes a gate on all others, and waits for the calls that they have under way.
+#pragma once
+
+#include <atomic>
+
+#include "driver/error.h"
+
+namespace cudart_lite {
+
+namespace gate_detail {
+
+// One thread's. Only that thread writes it, so a call needs no locked instruction.
+struct alignas(64) Caller {
+  std::atomic<unsigned> depth{0};
+  std::atomic<bool> taken{true};
+  Caller* next = nullptr;
+};
+
+inline constinit thread_local Caller* own_caller = nullptr;
+inline std::atomic<bool> closed{false};
+
+Caller& claim_caller();
+cudaError_t pass_closed_gate();
+
+}  // namespace gate_detail
+
+// Marks this thread as inside the library while it lives. A thread's first one may throw std::bad_alloc.
+class ActiveCall {
+ public:
+  ActiveCall()
+      : caller_(gate_detail::own_caller != nullptr ? *gate_detail::own_caller : gate_detail::claim_caller()),
+        outer_depth_(caller_.depth.load(std::memory_order_relaxed)) {
+    caller_.depth.store(outer_depth_ + 1, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+  ActiveCall(const ActiveCall&) = delete;
+  ActiveCall& operator=(const ActiveCall&) = delete;
+  ~ActiveCall() { caller_.depth.store(outer_depth_, std::memory_order_release); }
+
+  // Fails with cudaErrorCudartUnloading if another thread is ending the process.
+  cudaError_t may_go_on() const {
+    return gate_detail::closed.load(std::memory_order_relaxed) ? gate_detail::pass_closed_gate() : cudaSuccess;
+  }
+
+ private:
+  gate_detail::Caller& caller_;
+  const unsigned outer_depth_;
+};
+
+// An exit handler. It must be registered after the driver's own, so that it runs before them.
+void close_exit_gate();
+
+}  // namespace cudart_lite
