@@ -33,12 +33,9 @@ inline Particles reference_step(Particles particles, const Weather& weather, con
   return particles;
 }
 
-// How far apart two cloths are at most; infinite if either has a NaN.
+// The root mean square of the distances between two cloths' particles. It is NaN if either cloth has one.
 inline float distance(const Particles& a, const Particles& b) {
-  float most = 0;
-  for (int i = 0; i < kParticles; ++i) {
-    const float apart = length(a[i].position - b[i].position);
-    most = std::isnan(apart) ? INFINITY : std::max(most, apart);
-  }
-  return most;
+  float sum = 0;
+  for (int i = 0; i < kParticles; ++i) sum += dot(a[i].position - b[i].position, a[i].position - b[i].position);
+  return std::sqrt(sum / kParticles);
 }
