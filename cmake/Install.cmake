@@ -11,7 +11,7 @@ install(FILES LICENSE TYPE DOC)
 
 install(EXPORT cudart_lite NAMESPACE cudart_lite:: FILE cudart_lite-targets.cmake DESTINATION ${package_dir})
 configure_file(cmake/cudart_lite-config.cmake.in package/cudart_lite-config.cmake @ONLY)
-write_basic_package_version_file(package/cudart_lite-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/cudart_lite-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/ReplaceRuntime.cmake ${PROJECT_BINARY_DIR}/package/cudart_lite-config.cmake
   ${PROJECT_BINARY_DIR}/package/cudart_lite-config-version.cmake DESTINATION ${package_dir})
 
