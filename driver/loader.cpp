@@ -144,11 +144,6 @@ cudaError_t initialise_driver() {
 
 int driver_version() { return found_version; }
 
-void* find_driver_export(const char* name) {
-  void* library = driver_library;
-  return library != nullptr ? os::find_export(library, name) : nullptr;
-}
-
 bool is_forked_child() { return forked.load(std::memory_order_relaxed); }
 
 cudaError_t fail_in_forked_child() {

@@ -14,8 +14,6 @@ cudaError_t initialise_driver();
 
 // The version of the driver that was found, even one too old to use, or 0.
 int driver_version();
-// An export of the loaded driver, or null.
-void* find_driver_export(const char* name);
 
 // Whether this process was forked from one that had initialised the driver. Our locks may then be held for ever.
 bool is_forked_child();

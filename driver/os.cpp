@@ -116,7 +116,6 @@ std::string demangle(const char* name) {
 }
 
 uint32_t process_id() { return getpid(); }
-uint32_t thread_id() { return gettid(); }
 
 void call_in_forked_children(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
 

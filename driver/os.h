@@ -22,7 +22,6 @@ const char* environment(const char* name);
 // A C++ name as it was written, or `name` itself if it is not mangled.
 std::string demangle(const char* name);
 uint32_t process_id();
-uint32_t thread_id();
 
 void call_in_forked_children(void (*handler)());
 
