@@ -2,6 +2,7 @@
 #include "cudart_lite/entry.h"
 #include "launch/recording.h"
 #include "scene/lookup.h"
+#include "textures/copy_params.h"
 
 using namespace cudart_lite;
 
@@ -22,11 +23,6 @@ struct PerThreadCopies {
   static constexpr auto kOnDevice = cu::MemcpyDtoD_ptds;
   static constexpr auto kRows = cu::Memcpy2DUnaligned_ptds;
 };
-
-cudaError_t check_copy_kind(cudaMemcpyKind kind) {
-  if (static_cast<unsigned>(kind) <= cudaMemcpyDefault) return cudaSuccess;
-  return fail(cudaErrorInvalidMemcpyDirection, "%d is not a cudaMemcpyKind", kind);
-}
 
 template <class Copies>
 cudaError_t copy_bytes(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
@@ -68,12 +64,6 @@ struct RowsCopy {
   size_t width, height;
   cudaMemcpyKind kind;
 };
-
-// Of the side that is on the host in a copy of kind `host_kind`.
-CUmemorytype memory_type_of_side(cudaMemcpyKind kind, cudaMemcpyKind host_kind) {
-  if (kind == cudaMemcpyDefault) return CU_MEMORYTYPE_UNIFIED;
-  return kind == host_kind || kind == cudaMemcpyHostToHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
-}
 
 template <class Submit, class... Stream>
 cudaError_t copy_rows(const RowsCopy& rows, Submit submit, Stream... stream) {

@@ -44,10 +44,8 @@ cudaError_t check_copy_side(cudaArray_t array, const cudaPitchedPtr& memory, cud
   return cudaSuccess;
 }
 
-CUmemorytype memory_type(cudaArray_t array, cudaMemcpyKind kind, cudaMemcpyKind other_kind_with_host) {
-  if (array != nullptr) return CU_MEMORYTYPE_ARRAY;
-  if (kind == cudaMemcpyDefault) return CU_MEMORYTYPE_UNIFIED;
-  return kind == cudaMemcpyHostToHost || kind == other_kind_with_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+CUmemorytype memory_type(cudaArray_t array, cudaMemcpyKind kind, cudaMemcpyKind host_kind) {
+  return array != nullptr ? CU_MEMORYTYPE_ARRAY : memory_type_of_side(kind, host_kind);
 }
 
 cudaMemcpyKind copy_kind(CUmemorytype source, CUmemorytype destination) {
@@ -58,10 +56,18 @@ cudaMemcpyKind copy_kind(CUmemorytype source, CUmemorytype destination) {
 
 }  // namespace
 
+cudaError_t check_copy_kind(cudaMemcpyKind kind) {
+  if (static_cast<unsigned>(kind) <= cudaMemcpyDefault) return cudaSuccess;
+  return fail(cudaErrorInvalidMemcpyDirection, "%d is not a cudaMemcpyKind", kind);
+}
+
+CUmemorytype memory_type_of_side(cudaMemcpyKind kind, cudaMemcpyKind host_kind) {
+  if (kind == cudaMemcpyDefault) return CU_MEMORYTYPE_UNIFIED;
+  return kind == host_kind || kind == cudaMemcpyHostToHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+}
+
 cudaError_t to_driver_copy(const cudaMemcpy3DParms& from, CUDA_MEMCPY3D& to) {
-  if (unsigned(from.kind) > cudaMemcpyDefault) {
-    return fail(cudaErrorInvalidMemcpyDirection, "%d is not a cudaMemcpyKind", from.kind);
-  }
+  TRY(check_copy_kind(from.kind));
   if (from.srcArray != nullptr && (from.kind == cudaMemcpyHostToHost || from.kind == cudaMemcpyHostToDevice)) {
     return fail(cudaErrorInvalidValue, "the source is an array, and the kind says that it is host memory");
   }
