@@ -1,5 +1,6 @@
 // Which context the runtime works in, and what a reset leaves.
 #include <cuda.h>
+#include "tests/conformance/driver_contexts.h"
 #include "tests/conformance/show.h"
 
 __device__ int counter = 7;
@@ -11,17 +12,6 @@ static int bumped() {
   cudaMemcpyFromSymbol(&value, counter, sizeof value);
   return value;
 }
-static int primary_active() {
-  unsigned flags = 0;
-  int active = -1;
-  cuDevicePrimaryCtxGetState(0, &flags, &active);
-  return active;
-}
-static CUcontext current() {
-  CUcontext context = nullptr;
-  cuCtxGetCurrent(&context);
-  return context;
-}
 
 int main() {
   int n = 0;
@@ -29,12 +19,7 @@ int main() {
   SHOW(cudaGetDevice(&n));
   VALUE(primary_active());
 
-  CUcontext engine = nullptr;
-#if CUDA_VERSION >= 13000
-  cuCtxCreate(&engine, nullptr, 0, 0);
-#else
-  cuCtxCreate(&engine, 0, 0);
-#endif
+  CUcontext engine = create_context(0);
   VALUE(bumped());
   VALUE(bumped());
   VALUE(current() == engine);

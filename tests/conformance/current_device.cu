@@ -1,9 +1,8 @@
 // Choosing a device, its flags, resets, and which of these calls create a context.
-#include <cuda.h>
-
 #include <thread>
 
 #include "tests/conformance/cases.h"
+#include "tests/conformance/driver_contexts.h"
 
 __managed__ int managed = 5;
 __device__ int counter = 7;
@@ -14,27 +13,6 @@ static int bumped() {
   bump<<<1, 1>>>();
   cudaMemcpyFromSymbol(&value, counter, sizeof value);
   return value;
-}
-static int primary_active() {
-  unsigned flags = 0;
-  int active = -1;
-  cuDevicePrimaryCtxGetState(0, &flags, &active);
-  return active;
-}
-static CUcontext current() {
-  CUcontext context = nullptr;
-  cuCtxGetCurrent(&context);
-  return context;
-}
-static CUcontext create_context(unsigned flags) {
-  CUcontext context = nullptr;
-  cuInit(0);
-#if CUDA_VERSION >= 13000
-  cuCtxCreate(&context, nullptr, flags, 0);
-#else
-  cuCtxCreate(&context, flags, 0);
-#endif
-  return context;
 }
 #define STATE() printf("primary active %d, a context is current %d\n", primary_active(), current() != nullptr)
 

@@ -4,6 +4,7 @@
 
 #include "tests/conformance/binds_context.h"
 #include "tests/conformance/cases.h"
+#include "tests/conformance/driver_contexts.h"
 
 constexpr int kNoDevice = 99;
 
@@ -11,13 +12,6 @@ static int attribute(cudaDeviceAttr which) {
   int value = -1;
   cudaDeviceGetAttribute(&value, which, 0);
   return value;
-}
-
-static int primary_active() {
-  unsigned flags = 0;
-  int active = -1;
-  cuDevicePrimaryCtxGetState(0, &flags, &active);
-  return active;
 }
 
 CASE(queries_create_no_context) {
