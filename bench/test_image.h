@@ -47,6 +47,6 @@ class TestImage {
 
  private:
   char names_[kKernels][16]{};
-  cudart_lite::FatbinWrapper wrapper_{cudart_lite::kFatbinWrapperMagic, 1, nullptr, nullptr};
+  cudart_lite_impl::FatbinWrapper wrapper_{cudart_lite_impl::kFatbinWrapperMagic, 1, nullptr, nullptr};
   void** handle_ = nullptr;
 };

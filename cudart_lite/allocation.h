@@ -3,7 +3,7 @@
 
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 static_assert(sizeof(CUdeviceptr) == sizeof(void*));
 
@@ -21,4 +21,4 @@ cudaError_t allocate_unless_empty(void** pointer, size_t bytes, Allocate&& alloc
   return error;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 #include "textures/array_copy.h"
 #include "textures/copy_params.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 namespace {
 

@@ -6,7 +6,7 @@
 #include "textures/array.h"
 #include "textures/bound_array.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 namespace {
 

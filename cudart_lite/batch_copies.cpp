@@ -9,7 +9,7 @@
 
 #if CUDART_VERSION >= 12080
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(offsetof(cudaMemcpyAttributes, flags) == offsetof(CUmemcpyAttributes, flags));
 static_assert(offsetof(cudaMemcpy3DBatchOp, flags) == offsetof(CUDA_MEMCPY3D_BATCH_OP, flags));

@@ -2,7 +2,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaStreamCaptureModeRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED) &&
               same_value(cudaStreamCaptureStatusInvalidated, CU_STREAM_CAPTURE_STATUS_INVALIDATED));

@@ -4,7 +4,7 @@
 #include "scene/lookup.h"
 #include "textures/copy_params.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 namespace {
 

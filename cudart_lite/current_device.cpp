@@ -8,7 +8,7 @@
 #include "scene/accounts.h"
 #include "scene/current.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaDeviceScheduleBlockingSync, CU_CTX_SCHED_BLOCKING_SYNC) &&
               same_value(cudaDeviceMapHost, CU_CTX_MAP_HOST) &&

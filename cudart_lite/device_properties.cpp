@@ -6,7 +6,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 namespace {
 

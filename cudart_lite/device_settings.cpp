@@ -2,7 +2,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaLimitStackSize, CU_LIMIT_STACK_SIZE) &&
               same_value(cudaLimitPersistingL2CacheSize, CU_LIMIT_PERSISTING_L2_CACHE_SIZE));

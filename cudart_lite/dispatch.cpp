@@ -7,7 +7,7 @@
 #include "launch/profiler.h"
 #include "launch/watch.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include "cudart_lite/same_layout.h"
 #include "driver/loader.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaEnableLegacyStream, CU_GET_PROC_ADDRESS_LEGACY_STREAM) &&
               same_value(cudaEnablePerThreadDefaultStream, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM));

@@ -3,7 +3,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/graphics.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 extern "C" {
 

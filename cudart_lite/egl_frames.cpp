@@ -4,7 +4,7 @@
 
 #include "textures/format.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // Values of CUeglColorFormat, which cudaEglColorFormat shares. Those with 420 or 422 in their names:
@@ -73,4 +73,4 @@ cudaError_t to_runtime_frame(const DriverEglFrame& frame, EglFrame& result) {
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // cudaEglPlaneDesc and cudaEglFrame of cuda_egl_interop.h, which needs EGL's headers.
 struct EglPlane {
@@ -27,4 +27,4 @@ struct EglFrame {
 cudaError_t to_driver_frame(const EglFrame& frame, DriverEglFrame& result);
 cudaError_t to_runtime_frame(const DriverEglFrame& frame, EglFrame& result);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -8,7 +8,7 @@
 #include "driver/error.h"
 #include "driver/exit_gate.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // What all forms share. It leaves the reporting to them.
 template <class Body>
@@ -85,4 +85,4 @@ cudaError_t entry(Body&& body, const char* function = __builtin_FUNCTION()) {
       function);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -4,7 +4,7 @@
 #include "driver/loader.h"
 #include "driver/log.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 namespace {
 

@@ -2,7 +2,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaEventBlockingSync, CU_EVENT_BLOCKING_SYNC) &&
               same_value(cudaEventDisableTiming, CU_EVENT_DISABLE_TIMING) &&

@@ -9,7 +9,7 @@
 #include "cudart_lite/same_layout.h"
 #include "textures/format.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaExternalMemoryHandleTypeNvSciBuf, CU_EXTERNAL_MEMORY_HANDLE_TYPE_NVSCIBUF));
 static_assert(same_value(cudaExternalSemaphoreHandleTypeTimelineSemaphoreFd,

@@ -4,7 +4,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/growing_struct.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 extern "C" {
 

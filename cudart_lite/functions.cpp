@@ -4,7 +4,7 @@
 #include "cudart_lite/same_layout.h"
 #include "launch/proven.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaFuncAttributeMaxDynamicSharedMemorySize,
                          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) &&

@@ -8,7 +8,7 @@
 
 #if CUDART_VERSION >= 12030
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaGraphNodeTypeConditional, CU_GRAPH_NODE_TYPE_CONDITIONAL) &&
               same_value(cudaGraphCondAssignDefault, CU_GRAPH_COND_ASSIGN_DEFAULT));

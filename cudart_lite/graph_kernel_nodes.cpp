@@ -3,7 +3,7 @@
 #include "cudart_lite/node_params.h"
 #include "cudart_lite/same_layout.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaKernelNodeAttributeCooperative, CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE) &&
               same_value(cudaKernelNodeAttributePriority, CU_KERNEL_NODE_ATTRIBUTE_PRIORITY));

@@ -9,7 +9,7 @@
 #include "cudart_lite/same_layout.h"
 #include "driver/global.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(sizeof(cudaMemAccessDesc) == sizeof(CUmemAccessDesc));
 static_assert(same_value(cudaGraphMemAttrReservedMemHigh, CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH));

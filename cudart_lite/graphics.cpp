@@ -5,7 +5,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaGraphicsMapFlagsWriteDiscard, CU_GRAPHICS_MAP_RESOURCE_FLAGS_WRITE_DISCARD));
 static_assert(same_value(cudaGraphicsRegisterFlagsTextureGather, CU_GRAPHICS_REGISTER_FLAGS_TEXTURE_GATHER));

@@ -4,7 +4,7 @@
 #include "driver/context.h"
 #include "driver/devices.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // The runtime's graphics resources are the driver's.
 inline CUgraphicsResource to_driver_resource(cudaGraphicsResource_t resource) {
@@ -23,4 +23,4 @@ inline cudaError_t find_unused_device(int ordinal, CUdevice& device) {
   return active == 0 ? cudaSuccess : fail(cudaErrorSetOnActiveProcess, "device %d is already in use", ordinal);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -2,7 +2,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaGraphNodeTypeMemFree, CU_GRAPH_NODE_TYPE_MEM_FREE));
 static_assert(same_value(cudaGraphDebugDotFlagsHandles, CU_GRAPH_DEBUG_DOT_FLAGS_HANDLES));

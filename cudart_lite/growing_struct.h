@@ -6,7 +6,7 @@
 
 #include "driver/error.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 template <class Struct>
 cudaError_t check_size(const Struct* given) {
@@ -38,4 +38,4 @@ cudaError_t write_struct(Struct whole, Struct* given) {
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

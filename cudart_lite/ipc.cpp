@@ -5,7 +5,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(cudaIpcMemLazyEnablePeerAccess == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
 

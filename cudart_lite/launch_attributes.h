@@ -3,7 +3,7 @@
 
 #include "launch/launch.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute) &&
               offsetof(cudaLaunchAttribute, val) == offsetof(CUlaunchAttribute, value) &&
@@ -28,4 +28,4 @@ inline cudaError_t configured_launch(const cudaLaunchConfig_t* config, const voi
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 #include "cudart_lite/launch_attributes.h"
 #include "launch/configuration.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 namespace {
 

@@ -5,7 +5,7 @@
 
 #if CUDART_VERSION >= 12080
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaJitErrorLogBuffer, CU_JIT_ERROR_LOG_BUFFER) &&
               same_value(cudaJitOverrideDirectiveValues, CU_JIT_OVERRIDE_DIRECTIVE_VALUES) &&

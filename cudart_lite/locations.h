@@ -9,7 +9,7 @@
 
 #include "driver/devices.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 static_assert(sizeof(cudaMemLocation) == sizeof(CUmemLocation));
 static_assert(int{cudaMemLocationTypeDevice} == CU_MEM_LOCATION_TYPE_DEVICE);
@@ -53,4 +53,4 @@ class DriverArray {
   bool is_null_;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

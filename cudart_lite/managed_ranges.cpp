@@ -7,7 +7,7 @@
 #include "cudart_lite/locations.h"
 #include "cudart_lite/same_layout.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaMemAdviseSetReadMostly, CU_MEM_ADVISE_SET_READ_MOSTLY) &&
               same_value(cudaMemAdviseUnsetAccessedBy, CU_MEM_ADVISE_UNSET_ACCESSED_BY));

@@ -6,7 +6,7 @@
 #include "cudart_lite/same_layout.h"
 #include "scene/allocations.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(cudaMemAttachGlobal == CU_MEM_ATTACH_GLOBAL && cudaMemAttachHost == CU_MEM_ATTACH_HOST);
 static_assert(cudaHostAllocPortable == CU_MEMHOSTALLOC_PORTABLE && cudaHostAllocMapped == CU_MEMHOSTALLOC_DEVICEMAP &&

@@ -5,7 +5,7 @@
 #include "driver/driver.h"
 #include "scene/lookup.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Copy, memset and conditional nodes run in the context that is current when they are described.
 // Returns null if there is none, which the driver then refuses.
@@ -38,4 +38,4 @@ void map_allocation_node(Driver& params, DriverArray<CUmemAccessDesc>& access) {
   params.accessDescs = access.data();
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

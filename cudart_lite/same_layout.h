@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 template <class Driver, class Runtime>
 auto* as_driver(Runtime* pointer) {
@@ -18,4 +18,4 @@ constexpr bool same_value(Runtime runtime, Driver driver) {
   return static_cast<long long>(runtime) == static_cast<long long>(driver);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -11,7 +11,7 @@
 #include "scene/reload.h"
 #include "scene/table.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include "cudart_lite/same_layout.h"
 #include "launch/recording.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 static_assert(same_value(cudaStreamNonBlocking, CU_STREAM_NON_BLOCKING));
 static_assert(same_value(cudaEventWaitExternal, CU_EVENT_WAIT_EXTERNAL));

@@ -4,7 +4,7 @@
 #include "cudart_lite/entry.h"
 #include "textures/descriptors.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 namespace {
 

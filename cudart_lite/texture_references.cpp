@@ -7,7 +7,7 @@
 #include "scene/current.h"
 #include "textures/references.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include "driver/devices.h"
 #include "driver/log.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // A thread tries no more devices than this; later entries of its list are checked but not kept.
@@ -151,4 +151,4 @@ ScopedContext::~ScopedContext() {
   if (entered_) clean_up("restoring the thread's context", [&] { return cu::CtxPopCurrent(&popped); });
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

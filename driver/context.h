@@ -5,7 +5,7 @@
 
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Unlike a CUcontext, an id is never reused, and changes when a primary context is reset.
 using ContextId = unsigned long long;
@@ -88,4 +88,4 @@ class RelaxedCapture {
   const bool exchanged_;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -15,7 +15,7 @@
 #include "driver/loader.h"
 #include "driver/log.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 struct DeviceView {
@@ -163,4 +163,4 @@ cudaError_t set_visible_devices(const char* list) {
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -5,7 +5,7 @@
 
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Loads and initialises the driver, and fixes the view. Creates no context. The rest of this file needs it first.
 cudaError_t ensure_driver();
@@ -22,4 +22,4 @@ std::atomic<CUcontext>& held_primary_context(int ordinal);
 // Replaces CUDART_LITE_DEVICES. Fails once the view is fixed.
 cudaError_t set_visible_devices(const char* list);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -10,7 +10,7 @@
 #include "driver/ordering.h"
 #include "driver/types.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 enum class FunctionId : uint16_t {
 #define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) member,
@@ -64,4 +64,4 @@ inline void* to_pointer(CUdeviceptr pointer) { return reinterpret_cast<void*>(po
 // What a per-thread twin passes on: there, stream 0 is the thread's own.
 inline cudaStream_t per_thread(cudaStream_t stream) { return stream != nullptr ? stream : cudaStreamPerThread; }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -11,7 +11,7 @@
 #include "driver/log.h"
 #include "driver/os.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 constexpr size_t kSentenceSize = 1536;
@@ -106,4 +106,4 @@ bool is_beyond_cleanup(cudaError_t error) {
 
 void set_fault_explainer(FaultExplainer explain) { fault_explainer = explain; }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -11,7 +11,7 @@
       return failure_;                                                                    \
   } while (false)
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Notes why `error` is about to be returned, and returns it. A sentence starts in lower case and has no full stop.
 [[gnu::cold, gnu::format(printf, 2, 3)]] cudaError_t fail(cudaError_t error, const char* format, ...);
@@ -46,4 +46,4 @@ bool is_beyond_cleanup(cudaError_t error);
 using FaultExplainer = bool (*)();
 void set_fault_explainer(FaultExplainer explain);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

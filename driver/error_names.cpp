@@ -1,6 +1,6 @@
 #include "driver/error_names.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 constexpr const char* kUnknownError = "unrecognized error code";
@@ -29,4 +29,4 @@ const char* error_message(cudaError_t error) {
   }
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

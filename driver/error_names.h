@@ -3,9 +3,9 @@
 
 #include <cuda_runtime_api.h>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 const char* error_name(cudaError_t error);
 const char* error_message(cudaError_t error);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

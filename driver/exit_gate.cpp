@@ -7,7 +7,7 @@
 #include "driver/global.h"
 #include "driver/loader.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 using gate_detail::Caller;
@@ -68,4 +68,4 @@ void close_exit_gate() {
   }
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

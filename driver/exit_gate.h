@@ -6,7 +6,7 @@
 
 #include "driver/error.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 namespace gate_detail {
 
@@ -51,4 +51,4 @@ class ActiveCall {
 // An exit handler. It must be registered after the driver's own, so that it runs before them.
 void close_exit_gate();
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

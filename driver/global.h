@@ -5,7 +5,7 @@
 
 #include "driver/os.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // The one T, built on first use and left alone at exit. When a plug-in that embeds us is unloaded, T::release() frees
 // what it holds, and leaves it empty but usable.
@@ -21,4 +21,4 @@ T& global() {
   return *object;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

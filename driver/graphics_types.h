@@ -4,7 +4,7 @@
 
 #include <cuda.h>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 constexpr unsigned kMaxEglPlanes = 3;
 constexpr unsigned kEglFrameOfArrays = 0;
@@ -55,4 +55,4 @@ using PFN_cuGraphicsVDPAURegisterVideoSurface_v3010 = CUresult (*)(CUgraphicsRes
 using PFN_cuVDPAUCtxCreate_v3020 = CUresult (*)(CUcontext*, unsigned, CUdevice, unsigned, VdpGetProcAddress*);
 using PFN_cuVDPAUGetDevice_v3010 = CUresult (*)(CUdevice*, unsigned, VdpGetProcAddress*);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

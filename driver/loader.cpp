@@ -8,7 +8,7 @@
 #include "driver/log.h"
 #include "driver/os.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 std::atomic<void*> function_table[static_cast<size_t>(FunctionId::kCount)];
 
@@ -167,4 +167,4 @@ cudaError_t fail_in_driver(FunctionId id, CUresult result) {
   return fail(error, "%s (error %d from %s)", error_message(error), result, name_of(id));
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -5,7 +5,7 @@
 
 #include "driver/error.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Opens the driver's library and resolves its functions, without initialising it.
 cudaError_t ensure_driver_library();
@@ -19,4 +19,4 @@ int driver_version();
 bool is_forked_child();
 cudaError_t fail_in_forked_child();
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -10,7 +10,7 @@
 #include "driver/error.h"
 #include "driver/global.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 constexpr const char* kLevelNames[] = {"off", "error", "warning", "info"};
@@ -73,4 +73,4 @@ void set_log_callback(cudartLiteLogCallback callback, void* user_data) {
   sinks.callback = callback;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

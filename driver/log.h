@@ -4,7 +4,7 @@
 #include "cudart_lite/cudart_lite.h"
 #include "driver/error.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Whether a message of this level would go anywhere. Check it before costly formatting.
 bool log_enabled(cudartLiteLogLevel level);
@@ -23,4 +23,4 @@ void clean_up(const char* step, Release release) {
 
 void set_log_callback(cudartLiteLogCallback callback, void* user_data);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

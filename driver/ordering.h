@@ -6,7 +6,7 @@
 
 #include "driver/types.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // See functions.def.
 enum class Ordering { kOrdered, kLocal, kPassive };
@@ -38,4 +38,4 @@ inline std::atomic<cudaError_t (*)(CallOrder)> frame_submit_hook{nullptr};
 inline bool any_frame_is_open() { return open_frame_count.load(std::memory_order_acquire) != 0; }
 inline cudaError_t submit_frames_before(CallOrder order) { return frame_submit_hook.load()(order); }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

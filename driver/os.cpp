@@ -16,7 +16,7 @@
 #include <memory>
 #include <span>
 
-namespace cudart_lite::os {
+namespace cudart_lite_impl::os {
 namespace {
 
 enum class Phase { kRunning, kExiting, kUnloading };
@@ -145,4 +145,4 @@ void rethrow_thread_cancellation() {
   if (!std::current_exception()) throw;
 }
 
-}  // namespace cudart_lite::os
+}  // namespace cudart_lite_impl::os

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-namespace cudart_lite::os {
+namespace cudart_lite_impl::os {
 
 // The name under which the system finds the driver.
 extern const char* const kDriverName;
@@ -50,4 +50,4 @@ bool process_is_exiting();
 // Lets a cancelled thread go on unwinding. Call it inside a catch block; it returns for any other exception.
 void rethrow_thread_cancellation();
 
-}  // namespace cudart_lite::os
+}  // namespace cudart_lite_impl::os

@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 using State = LoneConfiguration::State;
@@ -72,4 +72,4 @@ cudaError_t set_up_argument(const void* argument, size_t size, size_t offset) {
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

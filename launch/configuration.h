@@ -6,7 +6,7 @@
 
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 struct Configuration {
   dim3 grid;
@@ -29,4 +29,4 @@ cudaError_t pop_configuration(Configuration& configuration, std::vector<std::byt
 // Copies an argument into the innermost configuration.
 cudaError_t set_up_argument(const void* argument, size_t size, size_t offset);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -8,7 +8,7 @@
 #include "driver/log.h"
 #include "launch/recorder.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // Streams whose graphs are kept between frames.
@@ -247,4 +247,4 @@ cudartLiteFrameCounters frame_counters() {
           count(Submission::kPlain)};
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -4,7 +4,7 @@
 #include "cudart_lite/cudart_lite.h"
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // These need ensure_driver() first.
 cudaError_t begin_frame(CUstream stream);
@@ -14,4 +14,4 @@ cudaError_t end_frame(CUstream stream);
 
 cudartLiteFrameCounters frame_counters();
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -5,7 +5,7 @@
 
 #include "launch/staging.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 constexpr size_t kMaxSequences = 256;
@@ -84,4 +84,4 @@ void GraphCache::clear() {
   nodes_ = 0;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

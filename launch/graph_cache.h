@@ -5,7 +5,7 @@
 
 #include "launch/segment_graph.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // How a segment reached the GPU, from the cheapest to the dearest.
 enum class Submission { kNone, kReplayed, kPatched, kRebuilt, kPlain };
@@ -38,4 +38,4 @@ class GraphCache {
   uint64_t frame_start_ = 0;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -6,7 +6,7 @@
 #include "launch/watch.h"
 #include "scene/faults.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 bool is_plain(const Launch& launch) { return !launch.cooperative && launch.attributes.empty(); }
@@ -85,4 +85,4 @@ cudaError_t launch_kernel(const Launch& launch) {
   return is_watched(*target.instance) ? launch_watched(launch, target) : submit(launch, target);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -6,7 +6,7 @@
 #include "scene/current.h"
 #include "scene/lookup.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 struct Launch {
   const void* kernel = nullptr;
@@ -61,4 +61,4 @@ cudaError_t submit_launch(const Launch& launch, const Target& target);
 
 CUlaunchConfig driver_config(const Launch& launch);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -2,7 +2,7 @@
 
 #include "driver/os.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // What libcudart answers to a shape that no kernel could have on this device.
@@ -79,4 +79,4 @@ cudaError_t explain_launch_error(cudaError_t error, const Launch& launch, const 
   return fail_while(error, "cannot launch %.400s", kernel_name(target).c_str());
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

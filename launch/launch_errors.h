@@ -5,7 +5,7 @@
 
 #include "launch/launch.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // As it was written in C++.
 std::string kernel_name(const Target& target);
@@ -13,4 +13,4 @@ std::string kernel_name(const Target& target);
 // Notes the sentence, and returns the error as libcudart gives it.
 [[gnu::cold]] cudaError_t explain_launch_error(cudaError_t error, const Launch& launch, const Target& target);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

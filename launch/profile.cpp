@@ -7,7 +7,7 @@
 
 #include "driver/os.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // The length of the well-formed UTF-8 sequence of several bytes that starts `text`, or 0.
@@ -107,4 +107,4 @@ void Profile::write_trace(FILE* file) const {
   fputs("]}\n", file);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -9,7 +9,7 @@
 
 #include "cudart_lite/cudart_lite.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 class Profile {
  public:
@@ -45,4 +45,4 @@ class Profile {
   std::vector<Span> spans_;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

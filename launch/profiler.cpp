@@ -12,7 +12,7 @@
 #include "launch/profile.h"
 #include "launch/watch.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // An event that outlives its context safely.
@@ -180,4 +180,4 @@ cudaError_t write_profile(cudartLiteProfileFormat format, const char* path) {
   return fail(cudaErrorOperatingSystem, "cannot write %s: %s", path != nullptr ? path : "the output", strerror(errno));
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 
 #include "launch/launch.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 void start_profiler();
 void stop_profiler();
@@ -17,4 +17,4 @@ void collect_timings();
 // `path` is null for standard output.
 cudaError_t write_profile(cudartLiteProfileFormat format, const char* path);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // A required cluster size constrains the grid too.
@@ -28,4 +28,4 @@ void prove(const Launch& launch, Resolved& kernel) {
   proven.epoch = epoch;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

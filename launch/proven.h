@@ -4,7 +4,7 @@
 
 #include "launch/launch.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 namespace proven_detail {
 
@@ -39,4 +39,4 @@ void prove(const Launch& launch, Resolved& kernel);
 // Call it after changing a kernel's attributes, which can narrow what the driver accepts.
 inline void forget_proven_shapes() { ++proven_detail::epoch; }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

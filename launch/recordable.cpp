@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // Beside anything larger, the cost of a call is nothing.
@@ -81,4 +81,4 @@ std::optional<RecordableMemory> recordable_memset(CUcontext context, void* desti
                           {to_device_pointer(destination), static_cast<unsigned char>(value), bytes, to.buffer}};
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -5,7 +5,7 @@
 
 #include "launch/segment.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 struct RecordableMemory {
   OperationKind kind;
@@ -20,4 +20,4 @@ std::optional<RecordableMemory> recordable_copy(CUcontext context, void* destina
                                                 cudaMemcpyKind kind);
 std::optional<RecordableMemory> recordable_memset(CUcontext context, void* destination, int value, size_t bytes);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -4,7 +4,7 @@
 
 #include "driver/error_names.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // A short first segment gets the GPU started while the rest is recorded and patched. Later ones grow, because each
@@ -129,4 +129,4 @@ void Recorder::check_for_bypass() {
   bypassed_ |= context_.is_alive() && cu::StreamQuery.unordered(stream_) == cudaErrorNotReady;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -8,7 +8,7 @@
 #include "launch/recording.h"
 #include "launch/spin_lock.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Who is submitting: the frame's own thread, or another that is about to observe its work.
 enum class Caller { kOwner, kOther };
@@ -60,4 +60,4 @@ class Recorder {
   cudaError_t unseen_error_ = cudaSuccess;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

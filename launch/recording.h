@@ -8,7 +8,7 @@
 #include "cudart_lite/cudart_lite.h"
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 using Recorded = std::optional<cudaError_t>;
 
@@ -46,4 +46,4 @@ inline void forget_frames(const FrameFilter& filter) {
 }
 inline void forget_stream(CUstream stream) { forget_frames({.stream = stream}); }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // Nearly every argument has one of the first two sizes, and then needs no call.
@@ -97,4 +97,4 @@ cudaError_t Segment::submit_plainly(CUstream stream) const {
   return first_error;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -7,7 +7,7 @@
 
 #include "launch/launch.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 enum class OperationKind : uint32_t { kKernel, kMemset, kUpload, kCopyToDevice, kCopyToHost, kCopyOnDevice };
 
@@ -71,4 +71,4 @@ class Segment {
   uint64_t signature_ = 0;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

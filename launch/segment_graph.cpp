@@ -4,7 +4,7 @@
 
 #include "driver/log.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 CUDA_KERNEL_NODE_PARAMS kernel_node(const KernelOperation& kernel, PackedArguments& arguments) {
@@ -122,4 +122,4 @@ cudaError_t SegmentGraph::patch(const Segment& segment, const std::byte* staged,
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 
 #include "launch/segment.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // The context must be current in every call. `staged` is where the GPU will find the segment's uploads.
 class SegmentGraph {
@@ -32,4 +32,4 @@ class SegmentGraph {
   const std::byte* staged_ = nullptr;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <thread>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 class SpinLock {
  public:
@@ -27,4 +27,4 @@ class SpinLock {
   std::atomic<bool> taken_{false};
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -7,7 +7,7 @@
 #include "driver/global.h"
 #include "driver/log.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 constexpr size_t kSmallestBlock = 4096;
@@ -79,4 +79,4 @@ StagingLease::~StagingLease() {
   pool.blocks.splice(pool.blocks.end(), held_);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -7,7 +7,7 @@
 
 #include "driver/context.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 struct StagingBlock {
   ContextRef context;
@@ -36,4 +36,4 @@ class StagingLease {
   std::list<StagingBlock> held_;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

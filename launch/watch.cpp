@@ -5,7 +5,7 @@
 #include "launch/profiler.h"
 #include "launch/recording.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 struct Callbacks {
@@ -106,4 +106,4 @@ void set_launch_callbacks(cudartLiteLaunchCallback before, cudartLiteLaunchCallb
   }
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 
 #include "launch/launch.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 enum Watcher : unsigned {
   kWatchCallbacks = 1,
@@ -20,4 +20,4 @@ cudaError_t launch_watched(const Launch& launch, const Target& target);
 
 void set_launch_callbacks(cudartLiteLaunchCallback before, cudartLiteLaunchCallback after, void* user_data);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

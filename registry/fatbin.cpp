@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // Both layouts are inferred from files compiled by nvcc 11.8 to 13.2.
@@ -159,4 +159,4 @@ std::nullopt_t FatbinReader::stop(const char* problem) {
   return std::nullopt;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

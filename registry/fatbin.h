@@ -9,7 +9,7 @@
 #include <span>
 #include <string_view>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 using ByteSpan = std::span<const std::byte>;
 
@@ -96,4 +96,4 @@ const char* for_each_fatbin_entry(const void* image, Visit&& visit) {
   return problem;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 
 #include "registry/registry.h"
 
-using namespace cudart_lite;
+using namespace cudart_lite_impl;
 
 extern "C" {
 

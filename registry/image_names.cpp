@@ -6,7 +6,7 @@
 #include <cctype>
 #include <cstring>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 bool fits(ByteSpan bytes, uint64_t offset, uint64_t size) {
@@ -124,4 +124,4 @@ bool is_truncated(ByteSpan image) {
   return format == ImageFormat::kContainer && fatbin_container(image).empty();
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

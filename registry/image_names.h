@@ -6,7 +6,7 @@
 
 #include "registry/fatbin.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 struct ImageNames {
   std::set<std::string> names;  // every kernel, variable and reference, and some things that are none of those
@@ -19,4 +19,4 @@ ImageNames read_image_names(ByteSpan image);
 // The driver is not told an image's size, and would read past the end of a truncated one.
 bool is_truncated(ByteSpan image);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -10,7 +10,7 @@
 #include "driver/global.h"
 #include "driver/loader.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // An image's symbols lie close together, so a range check rules out most images, and registering needs no index.
 class AddressRange {
@@ -204,4 +204,4 @@ void remove_image(void** handle) noexcept {
   if (const ImageListener listener = image_listener) listener(image->id);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -10,7 +10,7 @@
 
 #include "cudart_lite/cudart_lite.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Never reused, and larger for later images.
 using ImageId = cudartLiteImage_t;
@@ -71,4 +71,4 @@ void add_symbol(void** handle, const Symbol& symbol) noexcept;
 void finish_image(void** handle) noexcept;
 void remove_image(void** handle) noexcept;
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -6,7 +6,7 @@
 #include "cudart_lite/cudart_lite.h"
 #include "driver/types.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 struct Account {
   explicit Account(const cudartLiteSceneOptions& options)
@@ -30,4 +30,4 @@ void report_leaks(const Account& account, const char* scene_name);
 // Stops counting the memory of contexts that have been reset or destroyed.
 void forget_lost_allocations();
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

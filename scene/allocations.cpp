@@ -8,7 +8,7 @@
 #include "scene/accounts.h"
 #include "scene/current.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 struct Allocation {
@@ -216,4 +216,4 @@ void forget_lost_allocations() {
   });
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -5,7 +5,7 @@
 
 #include "driver/context.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // cudaMalloc: from the current scene's allocator or the driver, within the scene's budget. `bytes` is not 0.
 cudaError_t allocate_device_memory(void** pointer, size_t bytes);
@@ -34,4 +34,4 @@ cudaError_t free_allocation(const void* handle, Free free_in_driver) {
       handle, [](void* closure) { return (*static_cast<Free*>(closure))(); }, &free_in_driver);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -6,7 +6,7 @@
 #include "cudart_lite/cudart_lite.h"
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // A reference in one scene and context.
 struct Reference {
@@ -35,4 +35,4 @@ cudaError_t find_reference(const void* handle, cudartLiteSymbolKind kind, Refere
 // Applies `binding` and keeps it. Null forgets the old one.
 cudaError_t bind_reference(const void* handle, cudartLiteSymbolKind kind, std::shared_ptr<Binding> binding);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -7,7 +7,7 @@
 #include "scene/images.h"
 #include "scene/names.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // A symbol that stays readable after its image has gone.
@@ -120,4 +120,4 @@ cudaError_t find_symbol_by_name(Scene& scene, cudartLiteSymbolKind kind, const c
   return match_symbol(scene, kind, name, key);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 
 #include "scene/scene.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Visitors run with nothing locked or pinned.
 void list_images(Scene& scene, cudartLiteImageVisitor visit, void* user_data);
@@ -13,4 +13,4 @@ cudaError_t describe_symbol(Scene& scene, const void* key, cudartLiteSymbolVisit
 // Fails with cudaErrorSymbolNotFound, or cudaErrorInvalidValue for an ambiguous name, and lists the candidates.
 cudaError_t find_symbol_by_name(Scene& scene, cudartLiteSymbolKind kind, const char* name, const void*& key);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -6,7 +6,7 @@
 #include "driver/os.h"
 #include "scene/table.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 struct SceneEntry {
   std::shared_ptr<Scene> scene;
@@ -99,4 +99,4 @@ cudaError_t find_instance(Instance*& instance) {
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

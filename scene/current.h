@@ -3,7 +3,7 @@
 
 #include "scene/scene.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 struct SceneEntry;
 
@@ -65,4 +65,4 @@ cudaError_t inside_scene(cudartLiteScene_t handle, Body&& body) {
   return body(*instance);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

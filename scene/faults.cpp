@@ -5,7 +5,7 @@
 #include "driver/os.h"
 #include "scene/table.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 struct PastLaunch {
@@ -57,4 +57,4 @@ bool explain_fault() {
   return last_reported.exchange(context) != context;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 
 #include "scene/current.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 inline void note_launch(LaunchHistory& history, const void* key) {
   const uint32_t count = history.count.load(std::memory_order_relaxed);
@@ -16,4 +16,4 @@ inline void note_launch(LaunchHistory& history, const void* key) {
 // A FaultExplainer.
 bool explain_fault();
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -8,7 +8,7 @@
 #include "scene/load_errors.h"
 #include "scene/names.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 cudaError_t add_kernel_names(CUmodule module, std::set<std::string>& names) {
@@ -139,4 +139,4 @@ cudaError_t fail_unknown_image(const Scene& scene, ImageId id) {
               static_cast<unsigned long long>(id));
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

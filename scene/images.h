@@ -4,7 +4,7 @@
 #include "registry/fatbin.h"
 #include "scene/scene.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Code that is loaded into the current context, and that the scene does not use yet.
 struct StagedImage {
@@ -28,4 +28,4 @@ bool has_hidden_symbols(Scene& scene);
 
 cudaError_t fail_unknown_image(const Scene& scene, ImageId id);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -4,7 +4,7 @@
 #include "driver/os.h"
 #include "registry/fatbin.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 cudaError_t look_up_in_module(CUmodule module, const char* name, Resolved& resolved) {
   switch (resolved.kind) {
@@ -146,4 +146,4 @@ cudaError_t Library::refresh_bindings(ContextId context) {
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

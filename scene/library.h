@@ -12,7 +12,7 @@
 #include "registry/registry.h"
 #include "scene/bindings.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 class Library;
 
@@ -94,4 +94,4 @@ class Library {
 // Fills in the driver's object for the symbol of `resolved.kind` that has this name.
 cudaError_t look_up_in_module(CUmodule module, const char* name, Resolved& resolved);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -9,7 +9,7 @@
 #include "driver/os.h"
 #include "registry/fatbin.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // Such as 90 for compute capability 9.0, or 0 if the driver does not say.
@@ -88,4 +88,4 @@ cudaError_t explain_symbol_error(cudaError_t error, const Source& source, const 
                     source.name().c_str());
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -5,7 +5,7 @@
 #include "scene/current.h"
 #include "scene/table.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 cudaError_t fail_unknown(cudaError_t error, const void* key, cudartLiteSymbolKind kind) {
@@ -124,4 +124,4 @@ cudaError_t bind_reference(const void* handle, cudartLiteSymbolKind kind, std::s
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -6,7 +6,7 @@
 
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 struct Resolved;
 
@@ -30,4 +30,4 @@ cudaError_t find_registered_variable(const void* symbol, Resolved*& resolved);
 // even after a failure, so they then lead to zeroed host memory.
 cudaError_t load_managed_variables(void** image_handle);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

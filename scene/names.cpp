@@ -4,7 +4,7 @@
 
 #include "driver/os.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 std::string without(std::string_view text, std::string_view unwanted) {
@@ -60,4 +60,4 @@ std::string mangle_variable(std::string_view plain) {
   return mangled + "E";
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

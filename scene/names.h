@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Better matches compare greater.
 enum class NameMatch { kNone, kPartial, kQualified, kExact };
@@ -18,4 +18,4 @@ std::string without_signature(std::string_view plain);
 // The mangled name of a variable, such as "_ZN2ns1xE" for "ns::x". Anything without "::" comes back as it is.
 std::string mangle_variable(std::string_view plain);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -1,6 +1,6 @@
 #include "scene/prepare.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 cudaError_t prepare_image(Instance& instance, const Source& source) {
@@ -39,4 +39,4 @@ cudaError_t prepare_kernels(Instance& instance, std::span<const void* const> ker
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

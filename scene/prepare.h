@@ -5,10 +5,10 @@
 
 #include "scene/scene.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Goes on past an image that fails, and returns the first error.
 cudaError_t prepare_all(Instance& instance);
 cudaError_t prepare_kernels(Instance& instance, std::span<const void* const> kernels);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -9,7 +9,7 @@
 #include "scene/load_errors.h"
 #include "scene/names.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 using NamedSymbol = OwnImage::NamedSymbol;
@@ -137,4 +137,4 @@ cudaError_t reload_image(Instance& instance, ImageId id, ByteSpan code) {
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -4,9 +4,9 @@
 #include "registry/fatbin.h"
 #include "scene/scene.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // The thread must be inside the instance's scene. After an error the scene is as it was.
 cudaError_t reload_image(Instance& instance, ImageId id, ByteSpan code);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

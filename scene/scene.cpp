@@ -6,7 +6,7 @@
 #include "driver/os.h"
 #include "scene/load_errors.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 bool find_own_symbol(const OwnImage& image, const void* key, Symbol& symbol) {
@@ -238,4 +238,4 @@ void Scene::drop_image(ImageId id) noexcept {
   if (unloading) invalidate();
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -13,7 +13,7 @@
 #include "scene/source.h"
 #include "scene/symbol_cache.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 class Scene;
 struct Account;
@@ -118,4 +118,4 @@ class Scene {
   std::vector<std::shared_ptr<Library>> retired_;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -4,7 +4,7 @@
 
 #include "driver/os.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 constexpr uintptr_t kHandleTag = uintptr_t{0xC1} << 56;
@@ -33,4 +33,4 @@ const char* kind_name(cudartLiteSymbolKind kind) {
   return kNames[kind];
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -7,7 +7,7 @@
 
 #include "registry/registry.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Code that a scene has copied, as a new image or in place of a registered one. Never changed once it is shared.
 struct OwnImage {
@@ -41,4 +41,4 @@ bool is_symbol_handle(const void* key);
 
 const char* kind_name(cudartLiteSymbolKind kind);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

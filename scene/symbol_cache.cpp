@@ -1,6 +1,6 @@
 #include "scene/symbol_cache.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 void SymbolCache::insert(const void* key, Resolved* value) {
   if (find(key) != nullptr) return;
@@ -34,4 +34,4 @@ void SymbolCache::grow() {
   readable_ = table_.get();
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

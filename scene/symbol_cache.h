@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 struct Resolved;
 
@@ -51,4 +51,4 @@ class SymbolCache {
   std::unique_ptr<Table> table_;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

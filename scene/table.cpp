@@ -8,7 +8,7 @@
 #include "scene/accounts.h"
 #include "scene/faults.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // In Scene::entries while a scene is being destroyed.
@@ -163,4 +163,4 @@ std::shared_ptr<Scene> scene_after(const Scene* previous) {
   return next != table.scenes.end() ? next->second : nullptr;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

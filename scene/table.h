@@ -3,7 +3,7 @@
 
 #include "scene/scene.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 Scene& default_scene();
 
@@ -19,4 +19,4 @@ cudaError_t enter_scene(cudartLiteScene_t handle, std::shared_ptr<Scene>& scene)
 // Walks all scenes, starting from null, while others come and go. Gives null at the end.
 std::shared_ptr<Scene> scene_after(const Scene* previous);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 static_assert(cudaArrayLayered == CUDA_ARRAY3D_LAYERED && cudaArraySurfaceLoadStore == CUDA_ARRAY3D_SURFACE_LDST &&
               cudaArrayCubemap == CUDA_ARRAY3D_CUBEMAP && cudaArrayTextureGather == CUDA_ARRAY3D_TEXTURE_GATHER &&
@@ -42,4 +42,4 @@ cudaError_t find_array_shape(CUmipmappedArray mipmap, ArrayShape& shape) {
   return find_array_shape(first, shape);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -3,7 +3,7 @@
 
 #include "textures/format.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 inline CUarray to_driver_array(cudaArray_const_t array) {
   return reinterpret_cast<CUarray>(const_cast<cudaArray_t>(array));
@@ -31,4 +31,4 @@ cudaError_t make_array_shape(const cudaChannelFormatDesc* format, cudaExtent ext
 cudaError_t find_array_shape(CUarray array, ArrayShape& shape);
 cudaError_t find_array_shape(CUmipmappedArray mipmap, ArrayShape& shape);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

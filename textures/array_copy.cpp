@@ -2,7 +2,7 @@
 
 #include "textures/array.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // What `kind` says about the side that is not the array.
@@ -141,4 +141,4 @@ cudaError_t copy_run(ArrayPlace to, ArrayPlace from, size_t bytes, cudaMemcpyKin
   return error != cudaSuccess ? error : freed;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

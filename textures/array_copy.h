@@ -3,7 +3,7 @@
 
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Blocks on the legacy or the per-thread stream, or is queued on a stream.
 class CopyQueue {
@@ -46,4 +46,4 @@ cudaError_t copy_rectangle(ArrayPlace to, ArrayPlace from, size_t width, size_t 
 cudaError_t copy_run(const ArrayTransfer& transfer, size_t bytes, CopyQueue queue);
 cudaError_t copy_run(ArrayPlace to, ArrayPlace from, size_t bytes, cudaMemcpyKind kind, CopyQueue queue);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

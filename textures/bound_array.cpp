@@ -3,7 +3,7 @@
 #include <mutex>
 #include <type_traits>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 static_assert(std::is_trivially_destructible_v<std::mutex>);
@@ -46,4 +46,4 @@ void BoundArray::will_free(CUmipmappedArray mipmap) {
   for (unsigned index = 0; cu::MipmappedArrayGetLevel(&level, mipmap, index) == cudaSuccess; ++index) forget(level);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

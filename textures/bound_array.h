@@ -5,7 +5,7 @@
 
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 class BoundArray {
  public:
@@ -29,4 +29,4 @@ class BoundArray {
   BoundArray** link_to_this_ = nullptr;
 };
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

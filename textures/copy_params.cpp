@@ -6,7 +6,7 @@
 #include "driver/context.h"
 #include "textures/array.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // Where there is no array, extents and positions count bytes.
@@ -151,4 +151,4 @@ cudaError_t to_runtime_copy(const CUDA_MEMCPY3D& from, cudaMemcpy3DParms& to) {
   return cudaSuccess;
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

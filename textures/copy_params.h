@@ -3,7 +3,7 @@
 
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 cudaError_t check_copy_kind(cudaMemcpyKind kind);
 // Of the side in linear memory that is on the host in a copy of kind `host_kind`.
@@ -17,4 +17,4 @@ cudaError_t to_driver_copy(const cudaMemcpy3DParms& from, CUDA_MEMCPY3D& to);
 cudaError_t to_driver_copy(const cudaMemcpy3DPeerParms& from, CUDA_MEMCPY3D_PEER& to);
 cudaError_t to_runtime_copy(const CUDA_MEMCPY3D& from, cudaMemcpy3DParms& to);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

@@ -5,7 +5,7 @@
 
 #include "textures/array.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 static_assert(int{cudaResourceTypeArray} == CU_RESOURCE_TYPE_ARRAY &&
@@ -184,4 +184,4 @@ cudaResourceViewDesc to_runtime_view(const CUDA_RESOURCE_VIEW_DESC& from) {
   return convert_view<cudaResourceViewDesc>(from);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

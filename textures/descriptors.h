@@ -3,7 +3,7 @@
 
 #include "textures/format.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // CUDA 11.8's cudaTextureDesc lacks the last field, and a second struct has it.
 #if CUDART_VERSION >= 12000
@@ -33,4 +33,4 @@ Sampling to_runtime_sampling(const CUDA_TEXTURE_DESC& from, const Format& format
 CUDA_RESOURCE_VIEW_DESC to_driver_view(const cudaResourceViewDesc& from);
 cudaResourceViewDesc to_runtime_view(const CUDA_RESOURCE_VIEW_DESC& from);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

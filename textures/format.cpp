@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 // Formats that come with 1, 2 or 4 channels. These rows are for one channel.
@@ -98,4 +98,4 @@ cudaError_t find_format(CUarray_format driver, unsigned channels, Format& format
               driver, channels);
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

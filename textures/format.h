@@ -5,7 +5,7 @@
 
 #include "driver/driver.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // What a kernel can read from a texture of some format.
 enum class Reads : uint8_t {
@@ -33,4 +33,4 @@ struct Format {
 cudaError_t find_format(const cudaChannelFormatDesc* descriptor, Format& format);
 cudaError_t find_format(CUarray_format driver, unsigned channels, Format& format);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

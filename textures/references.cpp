@@ -11,7 +11,7 @@
 #include "textures/array.h"
 #include "textures/bound_array.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 static_assert(sizeof(textureReference) == 124 && sizeof(surfaceReference) == 20, "CUDA 11.8's layouts");
@@ -250,4 +250,4 @@ cudaError_t bind_surface(const void* handle, cudaArray_const_t array) {
   return bind_reference(handle, cudartLiteSymbolSurface, std::make_shared<SurfaceBinding>(to_driver_array(array)));
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

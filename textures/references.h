@@ -4,7 +4,7 @@
 #include "cudart_lite/texture_references.h"
 #include "textures/descriptors.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // Binds as the cudaBindTexture* calls do, with the host struct's settings. `format` is the one that the caller names.
 // Memory need not be aligned if `offset` is given. In the default scene, launches pick up later changes to the struct.
@@ -18,4 +18,4 @@ cudaError_t find_texture_offset(const void* handle, size_t* offset);
 
 cudaError_t bind_surface(const void* handle, cudaArray_const_t array);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

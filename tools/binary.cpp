@@ -11,7 +11,7 @@
 #include "tools/elf_file.h"
 #include "tools/output.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 namespace {
 
 std::string read_file(const std::string& path) {
@@ -151,4 +151,4 @@ Binaries read_binaries(const std::vector<std::string>& paths) {
   return binaries;
 }
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

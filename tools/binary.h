@@ -7,7 +7,7 @@
 
 #include "tools/device_image.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 
 enum class BinaryKind { kObject, kLinked, kFatbin, kCubin, kPtx };
 
@@ -35,4 +35,4 @@ struct Binaries {
 // Reads what it can, and prints an error for each of the other files.
 Binaries read_binaries(const std::vector<std::string>& paths);
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

@@ -10,7 +10,7 @@
 #include "tools/output.h"
 #include "tools/runtime_abi.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 namespace {
 
 constexpr int kToolkitMajor = CUDART_VERSION / 1000;
@@ -212,4 +212,4 @@ int check(const std::vector<std::string>& files, const std::vector<std::string>&
   return !binaries.unread.empty() ? kTrouble : ok ? kSuccess : kProblemFound;
 }
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

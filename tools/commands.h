@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 
 inline constexpr int kSuccess = 0;
 inline constexpr int kProblemFound = 1;
@@ -16,4 +16,4 @@ int check(const std::vector<std::string>& files, const std::vector<std::string>&
 // Becomes the program that the null-terminated `command` names. Returns only if it could not.
 int simulate(char** command);
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

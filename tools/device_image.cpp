@@ -8,7 +8,7 @@
 #include "simulator/image/decompress.h"
 #include "tools/elf_file.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 namespace {
 
 constexpr unsigned kKernelSymbolFlag = 0x10;  // in st_other
@@ -132,4 +132,4 @@ std::string demangled(const std::string& name) {
   return name.starts_with("_Z") ? boost::core::demangle(name.c_str()) : name;
 }
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

@@ -7,7 +7,7 @@
 
 #include "registry/fatbin.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 
 enum class Linkage {
   kWhole,         // compiled without -rdc
@@ -34,4 +34,4 @@ std::string target_name(const FatbinEntry& entry);
 std::vector<std::string> target_names(const DeviceImage& image);
 std::string demangled(const std::string& name);
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

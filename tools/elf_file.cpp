@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 namespace {
 
 using ElfHandle = std::unique_ptr<Elf, int (*)(Elf*)>;
@@ -109,4 +109,4 @@ std::vector<ArchiveMember> archive_members(std::span<char> archive) {
   return members;
 }
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

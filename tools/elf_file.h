@@ -13,7 +13,7 @@
 
 #include "registry/fatbin.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 
 // A file is corrupt, foreign or unreadable. what() says how, without naming the file.
 struct BadFile : std::runtime_error {
@@ -63,4 +63,4 @@ struct ArchiveMember {
 
 std::vector<ArchiveMember> archive_members(std::span<char> archive);
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

@@ -10,7 +10,7 @@
 #include "tools/commands.h"
 #include "tools/output.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 namespace {
 
 struct Capability {
@@ -132,4 +132,4 @@ int info(bool json) {
   return report["error"].is_null() ? kSuccess : kProblemFound;
 }
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

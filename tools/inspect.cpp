@@ -3,7 +3,7 @@
 #include "tools/commands.h"
 #include "tools/output.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 namespace {
 
 // In the order of BinaryKind, Linkage and FatbinCompression.
@@ -72,4 +72,4 @@ int inspect(const std::vector<std::string>& files, bool json) {
   return binaries.unread.empty() ? kSuccess : kTrouble;
 }
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

@@ -9,7 +9,7 @@
 #include "tools/commands.h"
 #include "tools/output.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 namespace {
 
 int run(int argc, char** argv) {
@@ -58,10 +58,10 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool
 
 int main(int argc, char** argv) {
-  using namespace cudart_lite::tool;
+  using namespace cudart_lite_impl::tool;
   try {
     const int status = run(argc, argv);
     if (!std::cout.flush()) throw std::runtime_error("cannot write the output");

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <iostream>
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 namespace {
 
 std::string printable(std::string_view text) {
@@ -32,4 +32,4 @@ std::string version_name(int cuda_version) {
   return std::to_string(cuda_version / 1000) + "." + std::to_string(cuda_version % 1000 / 10);
 }
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

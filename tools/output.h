@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 
 using Json = nlohmann::ordered_json;
 
@@ -20,4 +20,4 @@ std::string join(const std::vector<std::string>& words);
 // "13.0" for 13000.
 std::string version_name(int cuda_version);
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

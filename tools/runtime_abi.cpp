@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 namespace {
 
 constexpr std::string_view kExports[] = {
@@ -56,4 +56,4 @@ bool abi_differs(std::string_view function, int major, int other_major) {
   return (crosses(12) && listed(kChangedIn12, function)) || (crosses(13) && listed(kChangedIn13, function));
 }
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

@@ -3,11 +3,11 @@
 
 #include <string_view>
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 
 bool is_exported(std::string_view function);
 
 // Whether the function's arguments, or the structs behind them, differ between two major versions of CUDA.
 bool abi_differs(std::string_view function, int major, int other_major);
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

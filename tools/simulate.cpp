@@ -10,7 +10,7 @@
 #include "tools/commands.h"
 #include "tools/output.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 namespace {
 
 namespace fs = std::filesystem;
@@ -44,4 +44,4 @@ int simulate(char** command) {
   return error == ENOENT ? 127 : 126;  // as a shell does
 }
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

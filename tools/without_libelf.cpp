@@ -3,7 +3,7 @@
 
 #include "tools/commands.h"
 
-namespace cudart_lite::tool {
+namespace cudart_lite_impl::tool {
 
 constexpr const char* kNeedsLibelf = "this command needs libelf: install it (apt: libelf-dev) and build the tool again";
 
@@ -13,4 +13,4 @@ int check(const std::vector<std::string>&, const std::vector<std::string>&, bool
   throw std::runtime_error(kNeedsLibelf);
 }
 
-}  // namespace cudart_lite::tool
+}  // namespace cudart_lite_impl::tool

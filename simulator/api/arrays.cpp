@@ -6,7 +6,7 @@
 #include "simulator/core/copy.h"
 #include "simulator/core/entry.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 void array_3d_create(CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* descriptor) {
@@ -126,4 +126,4 @@ EXPORT_PTSZ(cuMemcpy3DAsync, 3020, "_v2", copy_3d_async);
 EXPORT_PTDS(cuMemcpy3DPeer, 4000, "", copy_3d_peer);
 EXPORT_PTSZ(cuMemcpy3DPeerAsync, 4000, "", copy_3d_peer_async);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

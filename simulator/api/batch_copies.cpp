@@ -8,7 +8,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/pool.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 struct BatchedCopy {
@@ -142,4 +142,4 @@ EXPORT_PTSZ(cuMemcpyBatchAsync, 13000, "_v2", copy_batch);
 EXPORT_PTSZ(cuMemcpy3DBatchAsync, 13000, "_v2", copy_3d_batch);
 #endif
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

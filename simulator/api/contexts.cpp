@@ -5,7 +5,7 @@
 #include "simulator/core/context.h"
 #include "simulator/core/entry.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr unsigned kContextApiVersion = 3020;
@@ -194,4 +194,4 @@ EXPORT(cuCtxGetDevice, 13000, "_v2", ctx_get_device_of);
 EXPORT(cuCtxSynchronize, 13000, "_v2", ctx_synchronize_one);
 #endif
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

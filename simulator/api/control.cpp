@@ -7,7 +7,7 @@
 #include "simulator/core/memory.h"
 #include "simulator/core/scheduler.h"
 
-namespace sim = cudart_lite::sim;
+namespace sim = cudart_lite_impl::sim;
 
 uint64_t cudartLiteSimulatorCalls(const char* function) {
   const sim::Lock lock;

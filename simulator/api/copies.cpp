@@ -5,7 +5,7 @@
 #include "simulator/core/copy.h"
 #include "simulator/core/entry.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr CUmemorytype kHost = CU_MEMORYTYPE_HOST;
@@ -107,4 +107,4 @@ EXPORT_PTSZ(cuMemsetD2D8Async, 3020, "", memset_2d_async);
 EXPORT_PTSZ(cuMemsetD2D16Async, 3020, "", memset_2d_async);
 EXPORT_PTSZ(cuMemsetD2D32Async, 3020, "", memset_2d_async);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -7,7 +7,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/stream.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 void device_get(CUdevice* device, int ordinal) {
@@ -146,4 +146,4 @@ EXPORT(cuFlushGPUDirectRDMAWrites, 11030, "", flush_remote_writes);
 EXPORT(cuCtxEnablePeerAccess, 4000, "", ctx_enable_peer_access);
 EXPORT(cuCtxDisablePeerAccess, 4000, "", ctx_disable_peer_access);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

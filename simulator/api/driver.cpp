@@ -8,7 +8,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/machine.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr int kFirstPerThreadVersion = 7000;
@@ -82,4 +82,4 @@ EXPORT_WITH(kBeforeInit | kLookup, cuGetProcAddress, 12000, "_v2", get_proc_addr
 EXPORT_WITH(kBeforeInit | kLookup, cuGetErrorName, 6000, "", get_error_name);
 EXPORT_WITH(kBeforeInit | kLookup, cuGetErrorString, 6000, "", get_error_string);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -4,7 +4,7 @@
 #include "simulator/core/attributes.h"
 #include "simulator/core/entry.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 Function& get_usable_function(CUfunction handle) {
@@ -171,4 +171,4 @@ EXPORT(cuOccupancyAvailableDynamicSMemPerBlock, 10020, "", available_dynamic_sha
 EXPORT(cuOccupancyMaxPotentialClusterSize, 11070, "", cluster_occupancy);
 EXPORT(cuOccupancyMaxActiveClusters, 11070, "", cluster_occupancy);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

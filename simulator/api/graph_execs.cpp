@@ -3,7 +3,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/graph_launch.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr cuuint64_t kKeptFlags =
@@ -109,4 +109,4 @@ EXPORT(cuGraphNodeGetEnabled, 11060, "", graph_node_get_enabled);
 EXPORT_PTSZ(cuGraphLaunch, 10000, "", graph_launch);
 EXPORT_PTSZ(cuGraphUpload, 11010, "", graph_upload);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

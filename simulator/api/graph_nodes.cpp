@@ -5,7 +5,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/graph_tasks.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 void graph_add_node(CUgraphNode* node, CUgraph handle, const CUgraphNode* after, const CUgraphEdgeData* data,
@@ -280,4 +280,4 @@ EXPORT(cuGraphAddMemFreeNode, 11040, "", add_as<free_node>);
 EXPORT(cuGraphMemFreeNodeGetParams, 11040, "", mem_free_node_get_params);
 EXPORT(cuGraphConditionalHandleCreate, 12030, "", graph_conditional_handle_create);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -7,7 +7,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/graph.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 void graph_create(CUgraph* handle, unsigned flags) {
@@ -263,4 +263,4 @@ EXPORT(cuDeviceGetGraphMemAttribute, 11040, "", device_get_graph_mem_attribute);
 EXPORT(cuDeviceSetGraphMemAttribute, 11040, "", device_set_graph_mem_attribute);
 EXPORT(cuDeviceGraphMemTrim, 11040, "", device_graph_mem_trim);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

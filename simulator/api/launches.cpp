@@ -6,7 +6,7 @@
 #include "simulator/core/launch.h"
 #include "simulator/core/scheduler.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 std::shared_ptr<KernelOperation> make_launch(CUfunction handle, const LaunchShape& shape, const Stream& stream,
@@ -102,4 +102,4 @@ EXPORT_PTSZ(cuLaunchCooperativeKernel, 9000, "", launch_cooperative_kernel);
 EXPORT(cuLaunchCooperativeKernelMultiDevice, 9000, "", launch_cooperative_kernel_multi_device);
 EXPORT_PTSZ(cuLaunchKernelEx, 11060, "", launch_kernel_ex);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -4,7 +4,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/stream.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr size_t kKiB = 1024;
@@ -55,4 +55,4 @@ void ctx_set_limit(CUlimit limit, size_t value) {
 EXPORT(cuCtxGetLimit, 3010, "", ctx_get_limit);
 EXPORT(cuCtxSetLimit, 3010, "", ctx_set_limit);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

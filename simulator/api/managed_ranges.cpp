@@ -8,7 +8,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/pool.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr size_t kAdvicePageBytes = 4096;
@@ -193,4 +193,4 @@ EXPORT_PTSZ(cuMemPrefetchBatchAsync, 13000, "", mem_prefetch_batch);
 EXPORT_PTSZ(cuMemDiscardAndPrefetchBatchAsync, 13000, "", mem_prefetch_batch);
 #endif
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

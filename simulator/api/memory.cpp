@@ -9,7 +9,7 @@
 #include "simulator/core/graph_memory.h"
 #include "simulator/core/scheduler.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr size_t kPitchAlignment = 512;
@@ -157,4 +157,4 @@ EXPORT(cuMemHostUnregister, 4000, "", mem_host_unregister);
 EXPORT(cuMemGetInfo, 3020, "_v2", mem_get_info);
 EXPORT_PTSZ(cuStreamAttachMemAsync, 6000, "", stream_attach_mem_async);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -10,7 +10,7 @@
 #include "simulator/core/module.h"
 #include "simulator/core/scheduler.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 // The JIT options of one load. Only the logs mean anything here.
@@ -242,4 +242,4 @@ EXPORT(cuLibraryGetGlobal, 12000, "", library_get_global);
 EXPORT(cuLibraryGetManaged, 12000, "", library_get_managed);
 EXPORT(cuLibraryGetUnifiedFunction, 12000, "", library_get_unified_function);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -4,7 +4,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/memory.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 template <class Value>
@@ -114,4 +114,4 @@ EXPORT(cuMemGetAddressRange, 3020, "_v2", mem_get_address_range);
 EXPORT(cuMemHostGetDevicePointer, 3020, "_v2", mem_host_get_device_pointer);
 EXPORT(cuMemHostGetFlags, 2030, "", mem_host_get_flags);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

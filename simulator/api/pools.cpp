@@ -4,7 +4,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/pool.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr CUmemAllocationType kPinnedType = CU_MEM_ALLOCATION_TYPE_PINNED;
@@ -134,4 +134,4 @@ EXPORT(cuMemGetMemPool, 13000, "", location_get_pool);
 EXPORT(cuMemSetMemPool, 13000, "", location_set_pool);
 #endif
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

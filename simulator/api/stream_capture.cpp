@@ -3,7 +3,7 @@
 #include "simulator/core/capture_state.h"
 #include "simulator/core/entry.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 void add_tails(Stream& stream, const std::vector<Edge>& tails) {
@@ -86,4 +86,4 @@ EXPORT_PTSZ(cuStreamUpdateCaptureDependencies, 11030, "", stream_update_capture_
 EXPORT_PTSZ(cuStreamUpdateCaptureDependencies, 12030, "_v2", stream_update_capture_dependencies);
 EXPORT(cuThreadExchangeStreamCaptureMode, 10010, "", thread_exchange_stream_capture_mode);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -4,7 +4,7 @@
 #include "simulator/core/graph_memory.h"
 #include "simulator/core/pool.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 void allocate_in_stream(CUdeviceptr* address, size_t size, Pool& pool, Stream& stream) {
@@ -52,4 +52,4 @@ EXPORT_PTSZ(cuMemAllocAsync, 11020, "", mem_alloc_async);
 EXPORT_PTSZ(cuMemAllocFromPoolAsync, 11020, "", mem_alloc_from_pool_async);
 EXPORT_PTSZ(cuMemFreeAsync, 11020, "", mem_free_async);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -8,7 +8,7 @@
 #include "simulator/core/launch.h"
 #include "simulator/core/scheduler.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 void stream_create_with_priority(CUstream* handle, unsigned flags, int priority) {
@@ -223,4 +223,4 @@ EXPORT(cuEventSynchronize, 2000, "", event_synchronize);
 EXPORT(cuEventElapsedTime, 2000, "", event_elapsed_time);
 EXPORT(cuEventElapsedTime, 12080, "_v2", event_elapsed_time);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -4,7 +4,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/texture.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 ResourceObject* find_resource_object(CUtexObject handle, bool is_surface) {
@@ -83,4 +83,4 @@ EXPORT(cuSurfObjectDestroy, 5000, "", resource_object_destroy<true>);
 EXPORT(cuSurfObjectGetResourceDesc, 5000, "", resource_object_get_resource<true>);
 EXPORT(cuDeviceGetTexture1DLinearMaxWidth, 11010, "", get_linear_texture_width);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -4,7 +4,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/texture.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 Reference& get_reference(const void* handle, bool is_surface = false) {
@@ -125,4 +125,4 @@ EXPORT(cuTexRefSetMaxAnisotropy, 5000, "", tex_ref_set<&CUDA_TEXTURE_DESC::maxAn
 EXPORT(cuTexRefSetBorderColor, 8000, "", tex_ref_set_border);
 EXPORT(cuTexRefSetFlags, 2000, "", tex_ref_set<&CUDA_TEXTURE_DESC::flags>);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

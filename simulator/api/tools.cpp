@@ -4,7 +4,7 @@
 #include "simulator/core/context.h"
 #include "simulator/core/entry.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 // As on a GPU with no profiler attached.
@@ -54,4 +54,4 @@ EXPORT(cuDeviceUnregisterAsyncNotification, 12040, "", device_unregister_async_n
 EXPORT(cuDeviceGetHostAtomicCapabilities, 13000, "", device_get_host_atomic_capabilities);
 #endif
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

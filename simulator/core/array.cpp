@@ -6,7 +6,7 @@
 
 #include "simulator/core/stream.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 // Newer than some of the toolkits that this builds with.
@@ -179,4 +179,4 @@ void wait_and_destroy(Object& object) {
   destroy(object);
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

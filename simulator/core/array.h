@@ -11,7 +11,7 @@
 #include "simulator/core/context.h"
 #include "simulator/ptx/texture/texture.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct ArrayFormat {
   size_t blocks(size_t length) const { return (length + block_side - 1) / block_side; }
@@ -57,4 +57,4 @@ Mipmap& create_mipmap(Context& context, const CUDA_ARRAY3D_DESCRIPTOR& descripto
 // Waits for the work of the object's context, which may be using it, and destroys it.
 void wait_and_destroy(Object& object);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

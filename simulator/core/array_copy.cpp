@@ -2,7 +2,7 @@
 
 #include "simulator/core/array.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 CopySide array_side(CUarray array, size_t x_bytes, size_t y, size_t z, const CUDA_MEMCPY3D& copy) {
   const auto fits = [](size_t start, size_t length, size_t size) { return start <= size && length <= size - start; };
@@ -15,4 +15,4 @@ CopySide array_side(CUarray array, size_t x_bytes, size_t y, size_t z, const CUD
           Place::kDevice, stored.storage};
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

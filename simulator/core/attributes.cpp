@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 // PTX has no register allocation. This many never limits a block's size or occupancy.
@@ -111,4 +111,4 @@ int blocks_per_multiprocessor(const Function& function, int block_size, size_t d
                    device_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / allocated});
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -7,7 +7,7 @@
 
 #include "simulator/core/module.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 inline constexpr size_t kSharedAllocationUnit = 128;
 
@@ -19,4 +19,4 @@ void set_attribute(const ptx::Kernel& code, FunctionAttributes& set, CUfunction_
 
 int blocks_per_multiprocessor(const Function& function, int block_size, size_t dynamic_shared_bytes);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

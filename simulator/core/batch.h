@@ -5,7 +5,7 @@
 
 #include "simulator/core/capture.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 // A batch goes neither into the legacy stream nor into a capture.
 inline Stream& get_batch_stream(CUstream handle) {
@@ -26,4 +26,4 @@ void for_each_in_batch(size_t count, const Setting* settings, const size_t* firs
   }
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

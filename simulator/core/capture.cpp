@@ -5,7 +5,7 @@
 #include "simulator/core/capture_state.h"
 #include "simulator/core/host_call.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 auto& captures = *new std::vector<std::shared_ptr<Capture>>;
@@ -230,4 +230,4 @@ void abandon_capture(Stream& stream) {
   }
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -5,7 +5,7 @@
 
 #include "simulator/core/stream.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 // Asked before work goes into a stream. It fails if the capture is invalid, or if this is the legacy stream and a
 // blocking stream is being captured.
@@ -30,4 +30,4 @@ void forbid_unsafe_call();
 // The stream is being destroyed.
 void abandon_capture(Stream& stream);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -9,7 +9,7 @@
 
 #include "simulator/core/graph.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct Capture {
   std::shared_ptr<Graph> graph;
@@ -42,4 +42,4 @@ CUstreamCaptureStatus capture_status(const Stream& stream);
 
 CUstreamCaptureMode& thread_capture_mode();
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -4,7 +4,7 @@
 #include "simulator/core/scheduler.h"
 #include "simulator/core/stream.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constinit uint64_t last_context_id = 0;
@@ -59,4 +59,4 @@ Context& get_context(CUcontext handle) {
   return handle == nullptr ? current_context() : usable(get<Context>(handle, CUDA_ERROR_CONTEXT_IS_DESTROYED));
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

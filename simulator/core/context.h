@@ -12,7 +12,7 @@
 #include "simulator/core/machine.h"
 #include "simulator/core/object.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct Stream;
 
@@ -50,4 +50,4 @@ Context& top_context();
 // The usable context with this handle. Null stands for the current one.
 Context& get_context(CUcontext handle);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -5,7 +5,7 @@
 #include "simulator/core/array_copy.h"
 #include "simulator/core/capture.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 // a * b + c, where an overflow is a bad argument.
@@ -210,4 +210,4 @@ void submit_memset(Stream& stream, const MemsetOperation& memset, Blocking block
   if (waits) synchronize(stream);
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -10,7 +10,7 @@
 #include "simulator/core/memory.h"
 #include "simulator/core/stream.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 enum class Place : uint8_t { kPageable, kPinned, kManaged, kDevice };
 
@@ -54,4 +54,4 @@ struct MemsetOperation : Operation {
 MemsetOperation make_memset(const CUDA_MEMSET_NODE_PARAMS& parameters);
 void submit_memset(Stream& stream, const MemsetOperation& memset, Blocking blocking);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -4,7 +4,7 @@
 #include "simulator/core/error.h"
 #include "simulator/core/machine.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 // What an H200 reports with driver 580. An attribute that is not here is 0. That leaves out the features that the
@@ -136,4 +136,4 @@ int device_attribute(CUdevice_attribute attribute, CUdevice ordinal) {
   }
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

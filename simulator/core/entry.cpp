@@ -7,7 +7,7 @@
 #include "simulator/core/machine.h"
 #include "simulator/core/thread.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constinit Export* exports = nullptr;
@@ -49,4 +49,4 @@ CUresult run_entry(Export& entry, void (*body)(void*), void* closure) noexcept {
   }
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

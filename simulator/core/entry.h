@@ -16,7 +16,7 @@
 
 #include "simulator/core/error.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 enum ExportFlags : unsigned {
   kPerThread = 1,   // stream 0 is the thread's own
@@ -50,20 +50,20 @@ CUresult guard(Export& entry, Body body) noexcept {
 // A friend definition is the only way for a template to define a function whose name is fixed.
 #define DEFINE_EXPORT(id, Pointer, name, version, symbol, flags, function)                  \
   std::remove_pointer_t<Pointer> id __asm__(symbol) __attribute__((visibility("default"))); \
-  extern ::cudart_lite::sim::Export id##_export;                                            \
+  extern ::cudart_lite_impl::sim::Export id##_export;                                       \
   template <class>                                                                          \
   struct id##_definition;                                                                   \
   template <class... Arguments>                                                             \
   struct id##_definition<CUresult (*)(Arguments...)> {                                      \
     friend CUresult id(Arguments... arguments) {                                            \
       void (*const body)(Arguments...) = function;                                          \
-      return ::cudart_lite::sim::guard(id##_export, [&] { body(arguments...); });           \
+      return ::cudart_lite_impl::sim::guard(id##_export, [&] { body(arguments...); });      \
     }                                                                                       \
   };                                                                                        \
   template struct id##_definition<Pointer>;                                                 \
-  ::cudart_lite::sim::Export id##_export(name, version, flags, reinterpret_cast<void*>(&id))
+  ::cudart_lite_impl::sim::Export id##_export(name, version, flags, reinterpret_cast<void*>(&id))
 
-// Use these in namespace cudart_lite::sim, outside any unnamed namespace. `suffix` completes the symbol's name.
+// Use these in namespace cudart_lite_impl::sim, outside any unnamed namespace. `suffix` completes the symbol's name.
 #define EXPORT(name, version, suffix, function) \
   DEFINE_EXPORT(name##_##version, PFN_##name##_v##version, #name, version, #name suffix, 0, function)
 
@@ -81,4 +81,4 @@ CUresult guard(Export& entry, Body body) noexcept {
   DEFINE_EXPORT(name##_##version##_ptds, PFN_##name##_v##version, #name, version, #name suffix "_ptds", kPerThread, \
                 function)
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

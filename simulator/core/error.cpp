@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 std::string& last_sentence = *new std::string;
@@ -23,4 +23,4 @@ void refuse(CUresult result, const std::string& sentence) {
   fail(result);
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

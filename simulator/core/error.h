@@ -5,7 +5,7 @@
 
 #include <string>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 // Ends the current call with this result.
 struct Error {
@@ -38,4 +38,4 @@ const std::string& last_report();
 // Reports the sentence and fails.
 [[noreturn]] void refuse(CUresult result, const std::string& sentence);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 void check_edge_data(const CUgraphEdgeData& data) {
@@ -114,4 +114,4 @@ Task make_free_task(CUdeviceptr address) {
   return {CU_GRAPH_NODE_TYPE_MEM_FREE, std::move(allocation)};
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -14,7 +14,7 @@
 #include "simulator/core/graph_memory.h"
 #include "simulator/core/launch.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct Graph;
 struct Node;
@@ -112,4 +112,4 @@ void remove_edge(Node& from, Node& to);
 Task make_allocation_task(const CUDA_MEM_ALLOC_NODE_PARAMS& parameters);
 Task make_free_task(CUdeviceptr address);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

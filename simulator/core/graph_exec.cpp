@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 using StepIndices = std::unordered_map<const Node*, size_t>;
@@ -133,4 +133,4 @@ CUgraphExecUpdateResultInfo update_plan(Plan& plan, const Graph& graph) {
   return outcome;
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -8,7 +8,7 @@
 
 #include "simulator/core/graph.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct Plan;
 
@@ -50,4 +50,4 @@ CUgraphExecUpdateResult check_update(const Task& task, const Task& next);
 // Gives the plan the tasks of a graph of the same shape, or says why not and changes nothing.
 CUgraphExecUpdateResultInfo update_plan(Plan& plan, const Graph& graph);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -5,7 +5,7 @@
 #include "simulator/core/host_call.h"
 #include "simulator/core/scheduler.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 // Many operations that take one place in a stream's queue.
@@ -113,4 +113,4 @@ void launch_graph(GraphExec& exec, Stream& stream) {
   exec.last_launch = enqueue(stream, std::move(sequence));
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

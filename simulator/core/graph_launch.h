@@ -3,8 +3,8 @@
 
 #include "simulator/core/graph_exec.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 void launch_graph(GraphExec& exec, Stream& stream);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

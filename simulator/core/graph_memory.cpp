@@ -5,7 +5,7 @@
 
 #include "simulator/core/pool.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 auto& graph_allocations = *new std::map<CUdeviceptr, GraphAllocation*>;
@@ -72,4 +72,4 @@ GraphMemoryUse& graph_memory_use(CUdevice device) {
   return uses[get_device(device).ordinal];
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 class GraphAllocation : public std::enable_shared_from_this<GraphAllocation> {
  public:
@@ -47,4 +47,4 @@ struct GraphMemoryUse {
 
 GraphMemoryUse& graph_memory_use(CUdevice device);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 // No kind of node uses the union's last words.
@@ -169,4 +169,4 @@ CUDA_MEMCPY3D describe_copy(const CopyTask& copy) {
   return described;
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -7,7 +7,7 @@
 
 #include "simulator/core/graph_exec.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 // Writes an allocation's address, and a conditional's bodies, into `parameters`.
 Node& add_described_node(Graph& graph, std::span<const Edge> dependencies, CUgraphNodeParams& parameters);
@@ -17,4 +17,4 @@ void change_step(Step& step, const CUgraphNodeParams& parameters);
 // As the driver would report it.
 CUDA_MEMCPY3D describe_copy(const CopyTask& copy);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

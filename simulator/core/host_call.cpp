@@ -4,7 +4,7 @@
 
 #include "simulator/core/context.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 bool HostOperation::run(Context& context) {
   if (!finished_) {
@@ -32,4 +32,4 @@ std::function<void()> CallbackOperation::bind(CUresult status) const {
       [callback = callback_, stream = stream_, status, data = parameters.userData] { callback(stream, status, data); };
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

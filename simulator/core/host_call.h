@@ -8,7 +8,7 @@
 
 #include "simulator/core/operation.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 // Runs the user's function on a thread of its own, where it may block and may not call the driver.
 class HostOperation : public Operation {
@@ -42,4 +42,4 @@ class CallbackOperation : public HostOperation {
   CUstream stream_;
 };
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

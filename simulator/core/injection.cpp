@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 struct Injection {
@@ -46,4 +46,4 @@ void fail_if_injected(const Export& entry) {
   fail(*result);
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

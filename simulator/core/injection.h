@@ -6,7 +6,7 @@
 
 #include "simulator/core/entry.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 // Whether `function`, which may be null for "any", names this export.
 bool names(const char* function, const Export& entry);
@@ -15,4 +15,4 @@ void inject(const char* function, uint64_t nth, CUresult result, bool repeat);
 size_t clear_injections();
 void fail_if_injected(const Export& entry);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -5,7 +5,7 @@
 
 #include "simulator/core/memory.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 std::optional<ptx::MemoryRange> KernelEnvironment::find_memory(uint64_t address) {
   const Allocation* allocation = find_allocation(address);
@@ -64,4 +64,4 @@ void KernelEnvironment::print(std::string_view text) {
 
 void KernelEnvironment::print_assertion(std::string_view text) { fwrite(text.data(), 1, text.size(), stderr); }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

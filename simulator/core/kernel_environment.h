@@ -7,7 +7,7 @@
 #include "simulator/core/texture.h"
 #include "simulator/ptx/environment.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 class KernelEnvironment : public ptx::Environment {
  public:
@@ -28,4 +28,4 @@ class KernelEnvironment : public ptx::Environment {
   std::map<uint64_t, std::shared_ptr<const ResourceObject>> objects_;  // those that the kernel has used
 };
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

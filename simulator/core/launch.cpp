@@ -6,7 +6,7 @@
 #include "simulator/core/kernel_environment.h"
 #include "simulator/ptx/execution.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 CUresult to_result(ptx::FaultKind kind) {
@@ -150,4 +150,4 @@ bool KernelOperation::run(Context& /*context*/) {
   return progress == ptx::Progress::kFinished;
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

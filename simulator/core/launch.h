@@ -11,7 +11,7 @@
 #include "simulator/core/operation.h"
 #include "simulator/core/texture.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct LaunchShape {
   bool operator==(const LaunchShape&) const = default;
@@ -43,4 +43,4 @@ class KernelOperation : public Operation {
   std::shared_ptr<Running> running_;
 };
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -11,7 +11,7 @@
 
 #include "simulator/core/error.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr int kMaxDevices = 16;
@@ -78,4 +78,4 @@ Device& get_device(CUdevice ordinal) {
   return all_devices[ordinal];
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <memory>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct Context;
 
@@ -42,4 +42,4 @@ bool is_initialized();
 Device& get_device(CUdevice ordinal);
 int device_attribute(CUdevice_attribute attribute, CUdevice ordinal = 0);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

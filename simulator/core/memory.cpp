@@ -9,7 +9,7 @@
 #include <cstring>
 #include <map>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr size_t kPageBytes = 4096;
@@ -147,4 +147,4 @@ size_t count_allocated_bytes() {
   return bytes;
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -10,7 +10,7 @@
 
 #include "simulator/core/context.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 enum class MemoryKind : uint8_t { kDevice, kManaged, kPinned, kRegistered };
 
@@ -65,4 +65,4 @@ std::string describe_address(CUdeviceptr address);
 size_t count_allocations();
 size_t count_allocated_bytes();
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -6,7 +6,7 @@
 #include "simulator/core/memory.h"
 #include "simulator/core/texture.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 CUresult to_result(ptx::LoadFailure failure) {
@@ -176,4 +176,4 @@ Function& get_function(CUfunction handle, Context& context) {
   return get<Kernel>(handle).function_in(context);
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

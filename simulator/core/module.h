@@ -14,7 +14,7 @@
 #include "simulator/core/context.h"
 #include "simulator/ptx/module.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct Library;
 struct Module;
@@ -86,4 +86,4 @@ size_t find_variable(const ptx::Module& code, const char* name);
 // The function that a handle names. A CUkernel's is its function in `context`.
 Function& get_function(CUfunction handle, Context& context);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -5,7 +5,7 @@
 
 #include "simulator/core/context.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 // Handles look like pointers, but lie where Linux maps nothing unasked.
@@ -54,4 +54,4 @@ size_t count_objects(const char* kind) {
   return count;
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -13,7 +13,7 @@
 #include "simulator/core/error.h"
 #include "simulator/core/thread.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct Context;
 
@@ -70,4 +70,4 @@ void destroy(Object& object);
 void destroy_objects_of(const Context& context);
 size_t count_objects(const char* kind);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct Context;
 
@@ -43,4 +43,4 @@ class Action : public Operation {
   std::function<void()> action_;
 };
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

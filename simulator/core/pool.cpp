@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr uint64_t kReservationBytes = uint64_t{32} << 20;
@@ -104,4 +104,4 @@ void set_current_pool(CUmemLocation location, CUmemAllocationType type, Pool& po
   pool_choices[place].chosen = share(pool);
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -9,7 +9,7 @@
 
 #include "simulator/core/memory.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct Pool : Object {
   // A number of bytes and its high-water mark.
@@ -51,4 +51,4 @@ void set_current_pool(CUmemLocation location, CUmemAllocationType type, Pool& po
 inline Pool& get_pool(CUmemoryPool handle) { return get<Pool>(handle, CUDA_ERROR_INVALID_VALUE); }
 inline bool is_device(int ordinal) { return ordinal >= 0 && ordinal < settings().devices; }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

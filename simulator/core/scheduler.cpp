@@ -6,7 +6,7 @@
 #include <new>
 #include <thread>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 using std::chrono::steady_clock;
@@ -173,4 +173,4 @@ size_t count_operations() {
   return count;
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

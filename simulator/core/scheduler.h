@@ -11,7 +11,7 @@
 
 #include "simulator/core/stream.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 // Adds work to the stream, ordered against the legacy stream as the rules say, and returns the point after it.
 Point enqueue(Stream& stream, std::shared_ptr<Operation> operation, std::vector<Point> after = {});
@@ -33,4 +33,4 @@ void finish_all_work();
 
 size_t count_operations();
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -3,7 +3,7 @@
 #include "simulator/core/capture.h"
 #include "simulator/core/scheduler.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constinit uint64_t last_stream_id = 0;
@@ -70,4 +70,4 @@ void synchronize(Context& context) {
   usable(context);
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

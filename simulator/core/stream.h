@@ -13,7 +13,7 @@
 #include "simulator/core/context.h"
 #include "simulator/core/operation.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 inline constexpr int kLeastPriority = 0;
 inline constexpr int kGreatestPriority = -5;
@@ -84,4 +84,4 @@ void record_event(Event& event, Stream& stream);
 void synchronize(Stream& stream);
 void synchronize(Context& context);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -5,7 +5,7 @@
 #include "simulator/core/memory.h"
 #include "simulator/core/scheduler.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 constexpr char kUnsampledFormat[] = "read a block-compressed, 10-bit or NV12 texture, which is not simulated";
@@ -192,4 +192,4 @@ std::vector<BoundTexture> capture_references(const Module& module) {
   return captured;
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

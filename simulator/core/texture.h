@@ -12,7 +12,7 @@
 #include "simulator/core/array.h"
 #include "simulator/core/module.h"
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 // A texture as kernels see it, with the arrays whose memory it points into.
 struct BoundTexture {
@@ -61,4 +61,4 @@ Reference& find_reference(Module& module, const char* name, bool is_surface);
 // What each of the module's references is bound to now. A launch keeps that, whatever is bound after it.
 std::vector<BoundTexture> capture_references(const Module& module);
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <mutex>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 namespace {
 
 std::mutex& the_mutex = *new std::mutex;
@@ -54,4 +54,4 @@ ThreadState& this_thread() {
   return *thread_state;
 }
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-namespace cudart_lite::sim {
+namespace cudart_lite_impl::sim {
 
 struct Context;
 struct Object;
@@ -55,4 +55,4 @@ class PinScope {
   ThreadState& thread_ = this_thread();
 };
 
-}  // namespace cudart_lite::sim
+}  // namespace cudart_lite_impl::sim

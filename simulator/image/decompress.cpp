@@ -6,7 +6,7 @@
 #include <cstring>
 #include <memory>
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 namespace {
 
 bool unpack(const FatbinEntry& entry, char* output) {
@@ -37,4 +37,4 @@ std::string decompress(const FatbinEntry& entry) {
   return {data, entry.kind == FatbinKind::kPtx ? strnlen(data, entry.uncompressed_size) : entry.uncompressed_size};
 }
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

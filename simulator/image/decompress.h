@@ -6,7 +6,7 @@
 
 #include "registry/fatbin.h"
 
-namespace cudart_lite {
+namespace cudart_lite_impl {
 
 // The most that one entry, or all the PTX of one image, may unpack to.
 inline constexpr uint64_t kMaxDecompressedBytes = uint64_t{1} << 30;
@@ -18,4 +18,4 @@ struct CorruptImage : std::runtime_error {
 // The entry's cubin, or its PTX without the padding. Throws CorruptImage.
 std::string decompress(const FatbinEntry& entry);
 
-}  // namespace cudart_lite
+}  // namespace cudart_lite_impl

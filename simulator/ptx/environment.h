@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 struct Texture;
 
@@ -42,4 +42,4 @@ class Environment {
   virtual void print_assertion(std::string_view text) = 0;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

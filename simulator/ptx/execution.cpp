@@ -4,7 +4,7 @@
 
 #include "simulator/ptx/executor/grid.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // The host program may flush subnormals, round its own way or trap. None of that may reach a kernel, or the reverse.
@@ -35,4 +35,4 @@ Progress Execution::resume() {
 
 const Fault& Execution::fault() const { return grid_->fault(); }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

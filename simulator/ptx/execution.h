@@ -8,7 +8,7 @@
 #include "simulator/ptx/fault.h"
 #include "simulator/ptx/module.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 class Grid;
 
@@ -47,4 +47,4 @@ class Execution {
   std::unique_ptr<Grid> grid_;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 enum class FaultKind {
   kIllegalAddress,       // CUDA_ERROR_ILLEGAL_ADDRESS
@@ -22,4 +22,4 @@ struct Fault {
   std::string sentence;  // names the kernel, block and thread
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

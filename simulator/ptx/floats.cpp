@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 double FloatFormat::narrow_to_double(uint64_t value) const {
   if (is_nan(value)) return std::numeric_limits<double>::quiet_NaN();
@@ -65,4 +65,4 @@ double round_to_integral(double value, Rounding rounding) {
   }
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -5,7 +5,7 @@
 
 #include "simulator/ptx/types.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 enum class Rounding : uint8_t { kNearestEven, kZero, kDown, kUp };
 
@@ -67,4 +67,4 @@ class FloatFormat {
 // To a whole number. The host must be rounding to nearest.
 double round_to_integral(double value, Rounding rounding);
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -8,7 +8,7 @@
 #include "simulator/ptx/decode/linker.h"
 #include "simulator/ptx/program.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 [[noreturn]] void refuse_without_ptx(const std::string& contents, const Target& target) {
@@ -123,4 +123,4 @@ void Instance::initialize_variable(size_t index) const {
   }
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

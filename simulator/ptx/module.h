@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 struct Program;
 
@@ -107,4 +107,4 @@ struct Instance {
   void initialize_variable(size_t index) const;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

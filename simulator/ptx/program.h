@@ -9,7 +9,7 @@
 #include "simulator/ptx/module.h"
 #include "simulator/ptx/types.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 class Warp;
 
@@ -140,4 +140,4 @@ struct Program {
 // A function's name as its author wrote it, for messages.
 std::string readable_name(const std::string& name);
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 std::optional<Type> find_type(std::string_view name) {
   using enum TypeKind;
@@ -46,4 +46,4 @@ std::optional<Space> find_space(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

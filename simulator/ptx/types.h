@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 constexpr uint64_t low_bits(uint64_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 constexpr uint64_t align_up(uint64_t value, uint64_t alignment) { return (value + alignment - 1) & ~(alignment - 1); }
@@ -69,4 +69,4 @@ enum class Space : uint8_t { kGeneric, kGlobal, kConst, kShared, kLocal, kParam,
 std::optional<Type> find_type(std::string_view name);
 std::optional<Space> find_space(std::string_view name);
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

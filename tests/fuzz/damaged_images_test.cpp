@@ -58,18 +58,19 @@ TEST(DamagedImages, DeepNestingIsRefused) {
     return ".version 7.8\n.target sm_75\n.address_size 64\n.entry k() {" + std::string(depth, '{') + "ret;" +
            std::string(depth, '}') + "}";
   };
-  EXPECT_TRUE(loads(nested(cudart_lite::ptx::kMaxNesting / 2)));
+  EXPECT_TRUE(loads(nested(cudart_lite_impl::ptx::kMaxNesting / 2)));
   EXPECT_FALSE(loads(nested(1'000'000)));
 }
 
 TEST(DamagedImages, AHugeUnpackedSizeIsRefused) {
-  cudart_lite::FatbinEntry entry;
+  cudart_lite_impl::FatbinEntry entry;
   const std::byte payload[8] = {};
   entry.payload = payload;
-  entry.uncompressed_size = cudart_lite::kMaxDecompressedBytes + 1;
-  for (const auto compression : {cudart_lite::FatbinCompression::kLz4, cudart_lite::FatbinCompression::kZstd}) {
+  entry.uncompressed_size = cudart_lite_impl::kMaxDecompressedBytes + 1;
+  for (const auto compression :
+       {cudart_lite_impl::FatbinCompression::kLz4, cudart_lite_impl::FatbinCompression::kZstd}) {
     entry.compression = compression;
-    EXPECT_THROW(cudart_lite::decompress(entry), cudart_lite::CorruptImage);
+    EXPECT_THROW(cudart_lite_impl::decompress(entry), cudart_lite_impl::CorruptImage);
   }
 }
 

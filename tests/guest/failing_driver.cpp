@@ -9,10 +9,10 @@ namespace {
 size_t calls_until_failure = 0;
 size_t calls_refused = 0;
 
-template <cudart_lite::FunctionId Id, class Signature>
+template <cudart_lite_impl::FunctionId Id, class Signature>
 struct Wrapped;
 
-template <cudart_lite::FunctionId Id, class... Parameters>
+template <cudart_lite_impl::FunctionId Id, class... Parameters>
 struct Wrapped<Id, CUresult (*)(Parameters...)> {
   static inline void* original = nullptr;
 
@@ -24,13 +24,13 @@ struct Wrapped<Id, CUresult (*)(Parameters...)> {
   }
 
   static void install() {
-    std::atomic<void*>& slot = cudart_lite::function_table[static_cast<size_t>(Id)];
+    std::atomic<void*>& slot = cudart_lite_impl::function_table[static_cast<size_t>(Id)];
     if (original == nullptr && slot != nullptr) original = slot.exchange(reinterpret_cast<void*>(call));
   }
 };
 
 void wrap_driver() {
-  using namespace cudart_lite;
+  using namespace cudart_lite_impl;
 #define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) Wrapped<FunctionId::member, Type>::install();
 #include "driver/functions.def"
 }

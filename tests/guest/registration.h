@@ -31,7 +31,7 @@ inline std::string fatbin_of(std::string ptx, uint32_t major = 7, uint32_t minor
   ptx.resize(ptx.size() / 8 * 8 + 8);
   const auto size = static_cast<uint32_t>(ptx.size());
   const uint32_t entry[18] = {0x01010001, sizeof entry, size, 0, 0, 64, major << 16 | minor, 75, 0, 0, 0x11};
-  const uint32_t container[4] = {cudart_lite::kFatbinContainerMagic, 0x00100001, 72 + size, 0};
+  const uint32_t container[4] = {cudart_lite_impl::kFatbinContainerMagic, 0x00100001, 72 + size, 0};
   return std::string(reinterpret_cast<const char*>(container), sizeof container) +
          std::string(reinterpret_cast<const char*>(entry), sizeof entry) + ptx;
 }
@@ -51,7 +51,7 @@ class Registration {
 
  private:
   std::string code_;
-  cudart_lite::FatbinWrapper wrapper_{cudart_lite::kFatbinWrapperMagic, 1, code_.data(), nullptr};
+  cudart_lite_impl::FatbinWrapper wrapper_{cudart_lite_impl::kFatbinWrapperMagic, 1, code_.data(), nullptr};
   void** handle_ = __cudaRegisterFatBinary(&wrapper_);
 };
 

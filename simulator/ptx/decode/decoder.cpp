@@ -5,7 +5,7 @@
 #include "simulator/ptx/decode/special_registers.h"
 #include "simulator/ptx/syntax/lexer.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 using OperandKind = syntax::Operand::Kind;
@@ -252,4 +252,4 @@ void Decoder::emit(Action action) {
   builder_.emit_guarded(std::move(action), guard.place.slot, statement_.guard_negated);
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

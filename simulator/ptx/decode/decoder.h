@@ -9,7 +9,7 @@
 #include "simulator/ptx/executor/warp.h"
 #include "simulator/ptx/floats.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 using Names = std::initializer_list<std::string_view>;
 
@@ -119,4 +119,4 @@ class Decoder {
   size_t operands_taken_ = 0;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

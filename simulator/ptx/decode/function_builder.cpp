@@ -9,7 +9,7 @@
 #include "simulator/ptx/limits.h"
 #include "simulator/ptx/syntax/lexer.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // Numbers statements in reverse postorder: each comes before all that it leads to, loops aside. Compilers put a loop's
@@ -254,4 +254,4 @@ void FunctionBuilder::emit_guarded(Action action, Slot guard, bool negated) {
   instruction.guard_negated = negated;
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -5,7 +5,7 @@
 #include "simulator/ptx/program.h"
 #include "simulator/ptx/syntax/syntax.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 // What is not simulated gives a function with a refusal; what is not valid throws LoadError.
 // The function's own shared variables are added to `shared_variables`.
@@ -71,4 +71,4 @@ class FunctionBuilder {
   bool falls_through_ = true;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -6,7 +6,7 @@
 #include "simulator/ptx/limits.h"
 #include "simulator/ptx/syntax/lexer.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // The kernel first.
@@ -99,4 +99,4 @@ void add_kernel(Program& program, uint32_t function, const syntax::Function& syn
   kernel.refusal = find_refusal(program, function, graph);
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -5,7 +5,7 @@
 #include "simulator/ptx/program.h"
 #include "simulator/ptx/syntax/syntax.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 struct CallGraph {
   std::vector<Uses> uses;            // one for each function
@@ -18,4 +18,4 @@ std::vector<Parameter> lay_out_parameters(const syntax::Function& kernel);
 void add_kernel(Program& program, uint32_t function, const syntax::Function& syntax, const CallGraph& graph,
                 std::span<const SharedVariable> shared_variables);
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

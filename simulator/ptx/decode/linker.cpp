@@ -6,7 +6,7 @@
 #include "simulator/ptx/syntax/lexer.h"
 #include "simulator/ptx/syntax/parser.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 using syntax::Linkage;
@@ -160,4 +160,4 @@ std::unique_ptr<const Program> link(const std::vector<std::string_view>& sources
   return Linker(std::move(objects)).run();
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

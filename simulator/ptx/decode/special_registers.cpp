@@ -4,7 +4,7 @@
 
 #include "simulator/ptx/executor/block.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // The clocks count the host's nanoseconds, so that a kernel that waits for some time takes about that time.
@@ -89,4 +89,4 @@ std::optional<Slot> read_special_register(Decoder& decoder, std::string_view nam
   return std::nullopt;
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 struct Symbol {
   // kUnusable is a variable that no object defines, or one of a type that is not simulated.
@@ -34,4 +34,4 @@ struct Uses {
   uint64_t local_bytes = 0;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 Block::Block(LaunchContext& context, uint64_t index)
     : context_(context),
@@ -57,4 +57,4 @@ void Block::report_deadlock() const {
   throw first.warp->make_fault(FaultKind::kDeadlock, first.lane, what);
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

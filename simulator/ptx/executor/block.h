@@ -5,7 +5,7 @@
 
 #include "simulator/ptx/executor/warp.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 inline constexpr unsigned kBarrierCount = 16;
 
@@ -50,4 +50,4 @@ class Block {
   std::array<Barrier, kBarrierCount> barriers_;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

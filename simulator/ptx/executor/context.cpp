@@ -1,6 +1,6 @@
 #include "simulator/ptx/executor/context.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 LaunchContext::LaunchContext(Launch description, Environment& front)
     : launch(std::move(description)),
@@ -16,4 +16,4 @@ const MemoryRange* LaunchContext::look_up(uint64_t address) {
   return &(recent_[next_to_replace_++ % recent_.size()] = *range);
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -6,7 +6,7 @@
 #include "simulator/ptx/execution.h"
 #include "simulator/ptx/program.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 // Thrown by an instruction. The warp adds the kernel, block, thread and line, and throws a Fault to the grid.
 struct LaneFault {
@@ -52,4 +52,4 @@ class LaunchContext {
   alignas(8) std::array<uint32_t, 2> workspace_ = {sizeof workspace_, 0};
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

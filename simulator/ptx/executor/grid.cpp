@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 constexpr std::chrono::milliseconds kTimeSlice(20);
@@ -58,4 +58,4 @@ bool Grid::start_blocks(uint64_t count) {
   return count != 0;
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -5,7 +5,7 @@
 
 #include "simulator/ptx/executor/block.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 class Grid {
  public:
@@ -26,4 +26,4 @@ class Grid {
   Fault fault_;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -4,7 +4,7 @@
 
 #include "simulator/ptx/executor/block.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 struct Request {
@@ -116,4 +116,4 @@ Places locate_all(Warp& warp, LaneMask lanes, Space space, const Lanes& bases, u
   return places;
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -3,7 +3,7 @@
 
 #include "simulator/ptx/executor/warp.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 enum class Access : uint8_t { kRead, kWrite, kAtomic };
 
@@ -47,4 +47,4 @@ inline bool compare_exchange_bytes(std::byte* place, unsigned size, uint64_t& ex
   });
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 class SpinDetector {
  public:
@@ -44,4 +44,4 @@ class SpinDetector {
   bool polled_ = false;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -6,7 +6,7 @@
 #include "simulator/ptx/executor/block.h"
 #include "simulator/ptx/limits.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // A warp gives way after this many instructions, however many turns they took.
@@ -251,4 +251,4 @@ Fault Warp::make_fault(FaultKind kind, unsigned lane, const std::string& what) c
                     describe_position(block_.position()) + ", " + describe_thread(lane) + ": " + what};
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -9,7 +9,7 @@
 #include "simulator/ptx/executor/context.h"
 #include "simulator/ptx/executor/spin_detector.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 class Block;
 class Team;
@@ -159,4 +159,4 @@ class Team {
   LaneMask lanes_;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

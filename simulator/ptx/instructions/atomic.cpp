@@ -5,7 +5,7 @@
 #include "simulator/ptx/executor/memory.h"
 #include "simulator/ptx/instructions/families.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // Gives the new value from the old one and the operands, all extended by the instruction's type.
@@ -94,4 +94,4 @@ constexpr Opcode kAtomicOpcodes[] = {{"atom", decode_atomic}, {"red", decode_ato
 
 std::span<const Opcode> atomic_opcodes() { return kAtomicOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

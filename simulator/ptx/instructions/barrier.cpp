@@ -4,7 +4,7 @@
 #include "simulator/ptx/executor/memory.h"
 #include "simulator/ptx/instructions/families.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 enum BarrierOperand : size_t { kBarrierResult, kBarrierNumber, kBarrierThreads, kBarrierVote };
@@ -133,4 +133,4 @@ void decode_async_copy_arrival(Decoder& decoder) {
 
 std::span<const Opcode> barrier_opcodes() { return kBarrierOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

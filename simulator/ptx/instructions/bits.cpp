@@ -5,7 +5,7 @@
 #include "simulator/ptx/decode/decoder.h"
 #include "simulator/ptx/instructions/families.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 template <typename Operation>
@@ -201,4 +201,4 @@ constexpr Opcode kBitOpcodes[] = {
 
 std::span<const Opcode> bit_opcodes() { return kBitOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -3,7 +3,7 @@
 #include "simulator/ptx/instructions/comparison.h"
 #include "simulator/ptx/instructions/families.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // Compares the lowest elements of two values of a type.
@@ -140,4 +140,4 @@ constexpr Opcode kCompareOpcodes[] = {
 
 std::span<const Opcode> compare_opcodes() { return kCompareOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -3,7 +3,7 @@
 
 #include "simulator/ptx/decode/decoder.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 // The set of outcomes for which a comparison holds.
 class Comparison {
@@ -45,4 +45,4 @@ class Comparison {
   unsigned outcomes_ = 0;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

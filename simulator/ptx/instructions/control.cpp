@@ -2,7 +2,7 @@
 #include "simulator/ptx/decode/decoder.h"
 #include "simulator/ptx/instructions/families.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // Calls `visit(value, lanes)` for each different value that the lanes have in a register.
@@ -129,4 +129,4 @@ constexpr Opcode kControlOpcodes[] = {
 
 std::span<const Opcode> control_opcodes() { return kControlOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -5,7 +5,7 @@
 #include "simulator/ptx/decode/decoder.h"
 #include "simulator/ptx/instructions/families.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // Converts one element.
@@ -125,4 +125,4 @@ constexpr Opcode kConvertOpcodes[] = {{"cvt", decode_cvt}};
 
 std::span<const Opcode> convert_opcodes() { return kConvertOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -2,7 +2,7 @@
 
 #include "simulator/ptx/decode/decoder.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 void decode_instruction(Decoder& decoder) {
   constexpr std::span<const Opcode> (*kFamilies[])() = {
@@ -21,4 +21,4 @@ void decode_instruction(Decoder& decoder) {
   Decoder::refuse();
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 class Decoder;
 
@@ -43,4 +43,4 @@ void decode_instruction(Decoder& decoder);
 // PTX that is linked into every program: the functions that a real driver provides.
 std::string_view system_library();
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

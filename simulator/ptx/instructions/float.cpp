@@ -5,7 +5,7 @@
 #include "simulator/ptx/decode/decoder.h"
 #include "simulator/ptx/instructions/families.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // An instruction's type, and what its modifiers do to operands and results.
@@ -225,4 +225,4 @@ constexpr Opcode kFloatOpcodes[] = {
 
 std::span<const Opcode> float_opcodes() { return kFloatOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

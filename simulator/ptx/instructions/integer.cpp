@@ -4,7 +4,7 @@
 #include "simulator/ptx/decode/decoder.h"
 #include "simulator/ptx/instructions/families.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 __extension__ using UnsignedWide = unsigned __int128;
@@ -178,4 +178,4 @@ constexpr Opcode kIntegerOpcodes[] = {
 
 std::span<const Opcode> integer_opcodes() { return kIntegerOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -8,7 +8,7 @@
 #include "simulator/ptx/instructions/families.h"
 #include "simulator/ptx/limits.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 void decode_mov(Decoder& decoder) {
@@ -217,4 +217,4 @@ constexpr Opcode kMemoryOpcodes[] = {
 
 std::span<const Opcode> memory_opcodes() { return kMemoryOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -5,7 +5,7 @@
 
 #include "simulator/ptx/executor/memory.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // The size of a real driver's whole buffer.
@@ -117,4 +117,4 @@ int device_printf(Warp& warp, unsigned lane, uint64_t format_address, uint64_t a
   return formatter.argument_count();
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

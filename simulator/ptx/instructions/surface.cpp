@@ -5,7 +5,7 @@
 #include "simulator/ptx/instructions/families.h"
 #include "simulator/ptx/instructions/texture_operand.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 enum class Boundary : uint8_t { kTrap, kClamp, kZero };
@@ -113,4 +113,4 @@ constexpr Opcode kSurfaceOpcodes[] = {{"suld", decode_suld}, {"sust", decode_sus
 
 std::span<const Opcode> surface_opcodes() { return kSurfaceOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -4,7 +4,7 @@
 #include "simulator/ptx/instructions/families.h"
 #include "simulator/ptx/instructions/printf.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 constexpr std::string_view kSystemLibrary = R"(.version 7.0
@@ -89,4 +89,4 @@ std::span<const Opcode> system_opcodes() { return kSystemOpcodes; }
 
 std::string_view system_library() { return kSystemLibrary; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -4,7 +4,7 @@
 #include "simulator/ptx/instructions/texture_operand.h"
 #include "simulator/ptx/texture/sampling.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 float read_single(const Warp& warp, unsigned lane, Slot slot) {
@@ -122,4 +122,4 @@ constexpr Opcode kTextureOpcodes[] = {{"tex", decode_tex}, {"tld4", decode_tld4}
 
 std::span<const Opcode> texture_opcodes() { return kTextureOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -1,6 +1,6 @@
 #include "simulator/ptx/instructions/texture_operand.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 TextureOperand::TextureOperand(Decoder& decoder, size_t index, Type coordinate_type) {
   const std::string_view geometry = decoder.take_one({"1d", "2d", "3d", "a1d", "a2d", "cube", "acube"});
@@ -41,4 +41,4 @@ const Texture& texture_of(Warp& warp, unsigned lane, Slot handle) {
                   "used a texture or surface that does not exist in this context, or whose array was freed"};
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

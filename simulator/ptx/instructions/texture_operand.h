@@ -6,7 +6,7 @@
 #include "simulator/ptx/decode/decoder.h"
 #include "simulator/ptx/texture/texture.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 struct TextureOperand {
   // Takes the geometry's modifier too. Coordinates and a layer that the geometry lacks are 0.
@@ -30,4 +30,4 @@ size_t take_queried_axis(Decoder& decoder);
 // Faults unless the handle is a live one.
 const Texture& texture_of(Warp& warp, unsigned lane, Slot handle);
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

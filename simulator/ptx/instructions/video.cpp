@@ -5,7 +5,7 @@
 #include "simulator/ptx/instructions/comparison.h"
 #include "simulator/ptx/instructions/families.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 using VideoOperation = std::function<int64_t(int64_t, int64_t)>;
@@ -115,4 +115,4 @@ constexpr Opcode kVideoOpcodes[] = {
 
 std::span<const Opcode> video_opcodes() { return kVideoOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

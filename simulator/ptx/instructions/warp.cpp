@@ -4,7 +4,7 @@
 #include "simulator/ptx/decode/decoder.h"
 #include "simulator/ptx/instructions/families.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // Emits an instruction whose last operand is its mask of members, and which releases them once `complete` is done.
@@ -132,4 +132,4 @@ void decode_warp_barrier(Decoder& decoder) {
 
 std::span<const Opcode> warp_opcodes() { return kWarpOpcodes; }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

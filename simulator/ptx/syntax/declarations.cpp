@@ -6,7 +6,7 @@
 #include "simulator/ptx/limits.h"
 #include "simulator/ptx/syntax/operands.h"
 
-namespace cudart_lite::ptx::syntax {
+namespace cudart_lite_impl::ptx::syntax {
 namespace {
 
 // What comes before the names.
@@ -196,4 +196,4 @@ uint64_t parse_count(Lexer& lexer, uint64_t limit, const char* what) {
   return count.bits;
 }
 
-}  // namespace cudart_lite::ptx::syntax
+}  // namespace cudart_lite_impl::ptx::syntax

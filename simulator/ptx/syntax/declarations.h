@@ -4,7 +4,7 @@
 #include "simulator/ptx/syntax/lexer.h"
 #include "simulator/ptx/syntax/syntax.h"
 
-namespace cudart_lite::ptx::syntax {
+namespace cudart_lite_impl::ptx::syntax {
 
 bool at_declaration(const Lexer& lexer);
 // ".reg .b32 a, b;"
@@ -14,4 +14,4 @@ std::vector<Declaration> parse_parameters(Lexer& lexer);
 // A whole number up to `limit`; `what` names it in the error.
 uint64_t parse_count(Lexer& lexer, uint64_t limit, const char* what);
 
-}  // namespace cudart_lite::ptx::syntax
+}  // namespace cudart_lite_impl::ptx::syntax

@@ -6,7 +6,7 @@
 #include "simulator/ptx/limits.h"
 #include "simulator/ptx/module.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // <cctype> would depend on the host program's locale.
@@ -106,4 +106,4 @@ Token Lexer::scan() {
   return take(TokenKind::kPunctuation, (c == '<' || c == '>') && ahead(1) == c ? 2 : 1);
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

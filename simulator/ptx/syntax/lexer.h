@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 // Throws the LoadError for PTX that is not valid.
 [[noreturn]] void reject_ptx(uint32_t line, const std::string& problem);
@@ -56,4 +56,4 @@ class Lexer {
   unsigned depth_ = 0;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

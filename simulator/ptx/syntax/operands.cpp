@@ -4,7 +4,7 @@
 
 #include "simulator/ptx/floats.h"
 
-namespace cudart_lite::ptx::syntax {
+namespace cudart_lite_impl::ptx::syntax {
 namespace {
 
 template <typename Number, typename... Base>
@@ -172,4 +172,4 @@ Operand parse_operand(Lexer& lexer, bool in_call) {
   return pair;
 }
 
-}  // namespace cudart_lite::ptx::syntax
+}  // namespace cudart_lite_impl::ptx::syntax

@@ -4,7 +4,7 @@
 #include "simulator/ptx/syntax/lexer.h"
 #include "simulator/ptx/syntax/syntax.h"
 
-namespace cudart_lite::ptx::syntax {
+namespace cudart_lite_impl::ptx::syntax {
 
 // One number, with no operators.
 Literal parse_number(Lexer& lexer);
@@ -14,4 +14,4 @@ uint64_t parse_offset(Lexer& lexer);
 // In a call, parentheses make a list; elsewhere, an expression.
 Operand parse_operand(Lexer& lexer, bool in_call);
 
-}  // namespace cudart_lite::ptx::syntax
+}  // namespace cudart_lite_impl::ptx::syntax

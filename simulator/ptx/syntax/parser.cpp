@@ -5,7 +5,7 @@
 #include "simulator/ptx/syntax/declarations.h"
 #include "simulator/ptx/syntax/operands.h"
 
-namespace cudart_lite::ptx::syntax {
+namespace cudart_lite_impl::ptx::syntax {
 namespace {
 
 class Parser {
@@ -210,4 +210,4 @@ class Parser {
 
 Object parse(std::string_view source, const Target& target) { return Parser(source).parse_object(target); }
 
-}  // namespace cudart_lite::ptx::syntax
+}  // namespace cudart_lite_impl::ptx::syntax

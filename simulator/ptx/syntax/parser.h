@@ -3,9 +3,9 @@
 
 #include "simulator/ptx/syntax/syntax.h"
 
-namespace cudart_lite::ptx::syntax {
+namespace cudart_lite_impl::ptx::syntax {
 
 // The result points into `source`. Throws LoadError, also if the PTX is too new for the target.
 Object parse(std::string_view source, const Target& target);
 
-}  // namespace cudart_lite::ptx::syntax
+}  // namespace cudart_lite_impl::ptx::syntax

@@ -9,7 +9,7 @@
 #include "simulator/ptx/module.h"
 #include "simulator/ptx/types.h"
 
-namespace cudart_lite::ptx::syntax {
+namespace cudart_lite_impl::ptx::syntax {
 
 struct Literal {
   enum class Kind : uint8_t { kInteger, kSingle, kDouble };
@@ -111,4 +111,4 @@ struct Object {
   std::vector<Alias> aliases;
 };
 
-}  // namespace cudart_lite::ptx::syntax
+}  // namespace cudart_lite_impl::ptx::syntax

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // The axes along which a face's s and t grow.
@@ -40,4 +40,4 @@ std::array<float, 3> direction_of(CubePoint point) {
   return direction;
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -3,7 +3,7 @@
 
 #include <array>
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 struct CubePoint {
   int face;    // +x, -x, +y, -y, +z, -z
@@ -14,4 +14,4 @@ CubePoint project_on_cube(const std::array<float, 3>& direction);
 // The inverse. Coordinates beyond the face give a direction that meets its neighbour.
 std::array<float, 3> direction_of(CubePoint point);
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

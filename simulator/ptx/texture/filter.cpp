@@ -7,7 +7,7 @@
 
 #include "simulator/ptx/floats.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 constexpr uint32_t kFilteredNan = 0x7fffffff;
@@ -163,4 +163,4 @@ Sample filter_texels(std::span<const Quad> quads, const Texture& texture) {
   return sample;
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -7,7 +7,7 @@
 
 #include "simulator/ptx/texture/texture.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 // The stored channels, exactly: integers as they are, and floats as their bits. Missing channels are 0.
 using Texel = std::array<int64_t, 4>;
@@ -33,4 +33,4 @@ Sample convert_texel(const Texel& texel, const Texture& texture);
 // The quads' weights add up to kWholeWeight.
 Sample filter_texels(std::span<const Quad> quads, const Texture& texture);
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -8,7 +8,7 @@
 
 #include "simulator/ptx/texture/cube.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 namespace {
 
 // Two slices in each of two levels at most.
@@ -251,4 +251,4 @@ Sample fetch_texel(const Texture& texture, TextureShape shape, const std::array<
   return convert_texel(read_texel(texture, level, inside, environment), texture);
 }
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

@@ -8,7 +8,7 @@
 #include "simulator/ptx/environment.h"
 #include "simulator/ptx/texture/filter.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 enum class LevelChoice : uint8_t { kBase, kGiven, kFromGradients };
 
@@ -28,4 +28,4 @@ Sample gather_texture(const Texture& texture, const Lookup& lookup, int channel,
 Sample fetch_texel(const Texture& texture, TextureShape shape, const std::array<int32_t, 3>& at,
                    Environment& environment);
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx

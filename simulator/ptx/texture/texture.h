@@ -9,7 +9,7 @@
 
 #include "simulator/ptx/fault.h"
 
-namespace cudart_lite::ptx {
+namespace cudart_lite_impl::ptx {
 
 enum class ChannelKind : uint8_t { kUnsigned, kSigned, kFloat };
 
@@ -65,4 +65,4 @@ struct TextureFault {
   std::string sentence;
 };
 
-}  // namespace cudart_lite::ptx
+}  // namespace cudart_lite_impl::ptx
