@@ -7,7 +7,7 @@ target_include_directories(cudart_lite_options INTERFACE ${PROJECT_SOURCE_DIR} $
 target_include_directories(cudart_lite_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 
 add_library(cudart_lite_objects OBJECT)
-foreach(directory driver registry scene launch textures cudart_lite)
+foreach(directory base driver registry scene launch frames textures cudart_lite)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${directory}/*.cpp)
   target_sources(cudart_lite_objects PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${directory})

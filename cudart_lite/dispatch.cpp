@@ -1,8 +1,8 @@
 // Checked launches by handle, launch shapes, and watching launches.
+#include "base/fork.h"
+#include "base/os.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/launch_attributes.h"
-#include "driver/loader.h"
-#include "driver/os.h"
 #include "launch/launch_errors.h"
 #include "launch/profiler.h"
 #include "launch/watch.h"
@@ -49,7 +49,7 @@ cudaError_t count_blocks(cudartLiteShapeRule rule, size_t covering, int resident
 
 // For calls that need no driver, but take locks that a forked child may find held.
 template <class Body>
-cudaError_t watcher_entry(Body&& body, const char* function = __builtin_FUNCTION()) {
+cudaError_t watcher_entry(Body&& body, const char* function = CALLER_NAME) {
   return entry_without_driver([&] { return is_forked_child() ? fail_in_forked_child() : body(); }, function);
 }
 

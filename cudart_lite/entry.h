@@ -2,11 +2,11 @@
 // failure the thread's last error, under the entry point's name. A helper that wraps one should pass that name on.
 #pragma once
 
+#include "base/error.h"
+#include "base/exit_gate.h"
 #include "driver/context.h"
 #include "driver/devices.h"
 #include "driver/driver.h"
-#include "driver/error.h"
-#include "driver/exit_gate.h"
 
 namespace cudart_lite_impl {
 
@@ -24,14 +24,14 @@ cudaError_t run_guarded(Body&& body) {
 
 // For calls that work on a machine with no driver.
 template <class Body>
-cudaError_t entry_without_driver(Body&& body, const char* function = __builtin_FUNCTION()) {
+cudaError_t entry_without_driver(Body&& body, const char* function = CALLER_NAME) {
   const cudaError_t error = run_guarded(body);
   return error == cudaSuccess ? error : report(error, function);
 }
 
 // For calls that must not create a context.
 template <class Body>
-cudaError_t entry_without_context(Body&& body, const char* function = __builtin_FUNCTION()) {
+cudaError_t entry_without_context(Body&& body, const char* function = CALLER_NAME) {
   return entry_without_driver(
       [&] {
         TRY(ensure_driver());
@@ -43,7 +43,7 @@ cudaError_t entry_without_context(Body&& body, const char* function = __builtin_
 // For calls that free something. A driver that has shut down at exit has freed everything, so that is no failure: some
 // static destructors would throw on one.
 template <class Body>
-cudaError_t entry_to_free(Body&& body, const char* function = __builtin_FUNCTION()) {
+cudaError_t entry_to_free(Body&& body, const char* function = CALLER_NAME) {
   const cudaError_t error = run_guarded([&] {
     TRY(ensure_driver());
     return body();
@@ -53,7 +53,7 @@ cudaError_t entry_to_free(Body&& body, const char* function = __builtin_FUNCTION
 
 // The same, for a handle that means something only in the current context.
 template <class Body>
-cudaError_t entry_to_free_in_context(Body&& body, const char* function = __builtin_FUNCTION()) {
+cudaError_t entry_to_free_in_context(Body&& body, const char* function = CALLER_NAME) {
   return entry_to_free(
       [&] {
         TRY(ensure_context());
@@ -64,7 +64,7 @@ cudaError_t entry_to_free_in_context(Body&& body, const char* function = __built
 
 // For calls that name a device and need no context on it. `body` takes the driver's device.
 template <class Body>
-cudaError_t entry_on_device(int ordinal, Body&& body, const char* function = __builtin_FUNCTION()) {
+cudaError_t entry_on_device(int ordinal, Body&& body, const char* function = CALLER_NAME) {
   return entry_without_context(
       [&] {
         CUdevice device = 0;
@@ -76,7 +76,7 @@ cudaError_t entry_on_device(int ordinal, Body&& body, const char* function = __b
 
 // The usual form: `body` runs with a current context.
 template <class Body>
-cudaError_t entry(Body&& body, const char* function = __builtin_FUNCTION()) {
+cudaError_t entry(Body&& body, const char* function = CALLER_NAME) {
   return entry_without_driver(
       [&] {
         TRY(ensure_context());

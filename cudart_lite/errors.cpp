@@ -1,15 +1,15 @@
 // Errors, versions and the log.
+#include "base/error_names.h"
+#include "base/log.h"
 #include "cudart_lite/entry.h"
-#include "driver/error_names.h"
 #include "driver/loader.h"
-#include "driver/log.h"
 
 using namespace cudart_lite_impl;
 
 namespace {
 
 // As in libcudart, the lack of a usable driver is an error that cannot be cleared.
-void note_missing_driver(const char* function = __builtin_FUNCTION()) {
+void note_missing_driver(const char* function = CALLER_NAME) {
   if (peek_last_error() == cudaSuccess) (void)entry_without_driver(ensure_driver_library, function);
 }
 

@@ -18,7 +18,7 @@ namespace {
 
 // An entry point whose body works on the kernel's CUfunction in the current scene.
 template <class Body>
-cudaError_t function_entry(const void* kernel, Body&& body, const char* name = __builtin_FUNCTION()) {
+cudaError_t function_entry(const void* kernel, Body&& body, const char* name = CALLER_NAME) {
   return entry(
       [&] {
         CUfunction function = nullptr;

@@ -56,7 +56,7 @@ cudaError_t convert_node(const cudaGraphNodeParams& from, CUgraphNodeParams& to)
 
 // Calls `use` with the driver's form of the parameters, and copies back what the driver wrote into them.
 template <class Use>
-cudaError_t with_generic_node(cudaGraphNodeParams* params, Use use, const char* function = __builtin_FUNCTION()) {
+cudaError_t with_generic_node(cudaGraphNodeParams* params, Use use, const char* function = CALLER_NAME) {
   return entry(
       [&] {
         CUgraphNodeParams converted;

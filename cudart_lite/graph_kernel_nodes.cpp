@@ -12,7 +12,7 @@ namespace {
 
 // Calls `use` with the driver's form of the parameters.
 template <class Use>
-cudaError_t with_kernel_node(const cudaKernelNodeParams* params, Use use, const char* function = __builtin_FUNCTION()) {
+cudaError_t with_kernel_node(const cudaKernelNodeParams* params, Use use, const char* function = CALLER_NAME) {
   return entry(
       [&] {
         CUDA_KERNEL_NODE_PARAMS converted;

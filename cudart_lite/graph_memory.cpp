@@ -4,10 +4,10 @@
 #include <mutex>
 #include <vector>
 
+#include "base/global.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/node_params.h"
 #include "cudart_lite/same_layout.h"
-#include "driver/global.h"
 
 using namespace cudart_lite_impl;
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "driver/error.h"
+#include "base/error.h"
 
 namespace cudart_lite_impl {
 

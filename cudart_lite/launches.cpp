@@ -7,7 +7,7 @@ using namespace cudart_lite_impl;
 
 namespace {
 
-[[gnu::noinline]] cudaError_t run_launch(const Launch& launch, const char* function = __builtin_FUNCTION()) {
+NEVER_INLINE cudaError_t run_launch(const Launch& launch, const char* function = CALLER_NAME) {
   return entry_without_driver([&] { return launch_kernel(launch); }, function);
 }
 
@@ -26,7 +26,7 @@ cudaError_t launch_extended(const cudaLaunchConfig_t* config, const void* kernel
   return launch_kernel(launch);
 }
 
-[[gnu::noinline]] cudaError_t configure(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+NEVER_INLINE cudaError_t configure(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
   const auto push = [&] { return push_configuration({grid, block, shared_bytes, stream}), cudaSuccess; };
   return entry_without_driver(push, "cudaConfigureCall");
 }
@@ -38,7 +38,7 @@ void hand_out(const Configuration& from, dim3* grid, dim3* block, size_t* shared
   *static_cast<cudaStream_t*>(stream) = from.stream;
 }
 
-[[gnu::noinline]] cudaError_t pop_nested(dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
+NEVER_INLINE cudaError_t pop_nested(dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
   const auto pop = [&] {
     Configuration shape;
     std::vector<std::byte> unused;
@@ -59,7 +59,7 @@ cudaError_t launch_configured(const void* kernel, StreamRule rule) {
   return launch_kernel(launch);
 }
 
-cudaError_t fail_undocumented_hook(const char* function = __builtin_FUNCTION()) {
+cudaError_t fail_undocumented_hook(const char* function = CALLER_NAME) {
   return report(fail(cudaErrorNotSupported, "this hook is undocumented, and no supported compiler emits it"), function);
 }
 

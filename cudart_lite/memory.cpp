@@ -69,7 +69,7 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* volume, cudaExtent extent) {
   return entry([&] {
     TRY(require(volume, "the address for the pitched pointer"));
     size_t rows = 0;
-    if (__builtin_mul_overflow(extent.height, extent.depth, &rows)) rows = SIZE_MAX;
+    if (!multiply(extent.height, extent.depth, rows)) rows = SIZE_MAX;
     TRY(allocate_rows(&volume->ptr, &volume->pitch, extent.width, rows));
     volume->xsize = extent.width;
     volume->ysize = extent.height;

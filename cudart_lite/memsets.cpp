@@ -46,8 +46,7 @@ cudaError_t check_box(const cudaPitchedPtr& volume, const cudaExtent& box) {
   const bool is_one_row = box.height == 1 && box.depth == 1;
   size_t bytes = 0;
   if (box.height <= volume.ysize && (box.width <= volume.pitch || is_one_row) &&
-      !__builtin_mul_overflow(volume.pitch, volume.ysize, &bytes) &&
-      !__builtin_mul_overflow(bytes, box.depth, &bytes)) {
+      multiply(volume.pitch, volume.ysize, bytes) && multiply(bytes, box.depth, bytes)) {
     return cudaSuccess;
   }
   return fail(cudaErrorInvalidValue, "an extent of %zu x %zu x %zu does not fit slices of %zu rows of %zu bytes",

@@ -17,7 +17,7 @@ namespace {
 
 // An entry point that only reads or sets a scene's own state, and so needs no context.
 template <class Body>
-cudaError_t scene_entry(cudartLiteScene_t handle, Body&& body, const char* function = __builtin_FUNCTION()) {
+cudaError_t scene_entry(cudartLiteScene_t handle, Body&& body, const char* function = CALLER_NAME) {
   return entry_without_context(
       [&] {
         std::shared_ptr<Scene> scene;
@@ -29,7 +29,7 @@ cudaError_t scene_entry(cudartLiteScene_t handle, Body&& body, const char* funct
 
 // An entry point that works inside the scene and its context.
 template <class Body>
-cudaError_t instance_entry(cudartLiteScene_t handle, Body&& body, const char* function = __builtin_FUNCTION()) {
+cudaError_t instance_entry(cudartLiteScene_t handle, Body&& body, const char* function = CALLER_NAME) {
   return entry_without_context([&] { return inside_scene(handle, body); }, function);
 }
 

@@ -14,7 +14,7 @@ namespace {
 // As in libcudart, an unknown symbol does not become the last error.
 template <class HostStruct>
 cudaError_t get_host_struct(const HostStruct** result, const void* symbol, cudartLiteSymbolKind kind,
-                            const char* function = __builtin_FUNCTION()) {
+                            const char* function = CALLER_NAME) {
   cudaError_t found = cudaSuccess;
   const auto look_up = [&] {
     TRY(require(result, "the reference's address"));

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "driver/devices.h"
-#include "driver/log.h"
 
 namespace cudart_lite_impl {
 namespace {

@@ -23,7 +23,7 @@ cudaError_t establish(ContextId& id);
 }  // namespace context_detail
 
 // Makes sure of the driver and of a live current context.
-[[gnu::always_inline]] inline cudaError_t ensure_context(ContextId& id) {
+ALWAYS_INLINE cudaError_t ensure_context(ContextId& id) {
   // A thread that has no context is not asked for its id: the driver logs failed calls, and tools report them.
   const context_detail::Known& known = context_detail::known;
   if (known.may_be_current && cu::CtxGetId(nullptr, &id) == cudaSuccess && id == known.id) [[likely]] {

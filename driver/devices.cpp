@@ -11,9 +11,10 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/global.h"
+#include "base/fork.h"
+#include "base/global.h"
+#include "base/log.h"
 #include "driver/loader.h"
-#include "driver/log.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -112,7 +113,7 @@ cudaError_t find_visible_devices(std::vector<CUdevice>& devices) {
   return fail_while(error, "in %s \"%s\"", given ? "the device list" : "CUDART_LITE_DEVICES", list);
 }
 
-[[gnu::noinline]] cudaError_t fix_view() {
+NEVER_INLINE cudaError_t fix_view() {
   TRY(initialise_driver());
   auto fresh = std::make_unique<DeviceView>();
   TRY(find_visible_devices(fresh->devices));

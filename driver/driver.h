@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "driver/error.h"
+#include "base/error.h"
 #include "driver/ordering.h"
 #include "driver/types.h"
 
@@ -21,8 +21,8 @@ enum class FunctionId : uint16_t {
 // Null where the driver lacks the function. Threads that race to load the driver store the same values.
 extern std::atomic<void*> function_table[static_cast<size_t>(FunctionId::kCount)];
 
-[[gnu::cold]] cudaError_t fail_missing_function(FunctionId id);
-[[gnu::cold]] cudaError_t fail_in_driver(FunctionId id, CUresult result);
+COLD cudaError_t fail_missing_function(FunctionId id);
+COLD cudaError_t fail_in_driver(FunctionId id, CUresult result);
 
 template <FunctionId Id, Ordering Order, class Signature>
 struct DriverFunction;

@@ -2,11 +2,11 @@
 
 #include <cstring>
 
+#include "base/error_names.h"
+#include "base/exit_gate.h"
+#include "base/log.h"
+#include "base/os.h"
 #include "driver/driver.h"
-#include "driver/error_names.h"
-#include "driver/exit_gate.h"
-#include "driver/log.h"
-#include "driver/os.h"
 
 namespace cudart_lite_impl {
 
@@ -29,6 +29,7 @@ constexpr FunctionRequest kRequests[] = {
 // Back to back, since a pointer to each would add 10 KB of relocations to every program.
 constexpr const char* kFunctionNames =
 #define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) "cu" #name "\0"
+#include "base/fork.h"
 #include "driver/functions.def"
     ;
 
@@ -42,7 +43,6 @@ const char* name_of(FunctionId id) {
 
 std::atomic<void*> driver_library{nullptr};  // set once the table is filled
 std::atomic<int> found_version{0};
-std::atomic<bool> forked{false};
 
 int major_of(int version) { return version / 1000; }
 int minor_of(int version) { return version % 1000 / 10; }
@@ -143,13 +143,6 @@ cudaError_t initialise_driver() {
 }
 
 int driver_version() { return found_version; }
-
-bool is_forked_child() { return forked.load(std::memory_order_relaxed); }
-
-cudaError_t fail_in_forked_child() {
-  return fail(cudaErrorInitializationError,
-              "CUDA cannot be used in a child of fork() once the parent has used it; fork first, or exec");
-}
 
 cudaError_t fail_missing_function(FunctionId id) {
   if (is_forked_child()) return fail_in_forked_child();

@@ -3,7 +3,7 @@
 // A failure is not remembered: the next call tries again.
 #pragma once
 
-#include "driver/error.h"
+#include "base/error.h"
 
 namespace cudart_lite_impl {
 
@@ -14,9 +14,5 @@ cudaError_t initialise_driver();
 
 // The version of the driver that was found, even one too old to use, or 0.
 int driver_version();
-
-// Whether this process was forked from one that had initialised the driver. Our locks may then be held for ever.
-bool is_forked_child();
-cudaError_t fail_in_forked_child();
 
 }  // namespace cudart_lite_impl

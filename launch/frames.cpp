@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "driver/exit_gate.h"
-#include "driver/global.h"
-#include "driver/loader.h"
-#include "driver/log.h"
+#include "base/exit_gate.h"
+#include "base/fork.h"
+#include "base/global.h"
+#include "base/log.h"
 #include "launch/recorder.h"
 
 namespace cudart_lite_impl {

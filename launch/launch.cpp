@@ -23,7 +23,7 @@ cudaError_t call_driver_with_attributes(const Launch& launch, CUfunction functio
 }
 
 // The frames that it is ordered with have been submitted.
-[[gnu::always_inline]] inline cudaError_t call_driver(const Launch& launch, const Target& target) {
+ALWAYS_INLINE cudaError_t call_driver(const Launch& launch, const Target& target) {
   const dim3& grid = launch.grid;
   const dim3& block = launch.block;
   const cudaError_t error =
@@ -38,7 +38,7 @@ bool is_recordable(const Launch& launch, const Resolved* kernel) {
          !kernel->library->has_bindings();
 }
 
-[[gnu::noinline]] cudaError_t submit_beside_frames(const Launch& launch, const Target& target) {
+NEVER_INLINE cudaError_t submit_beside_frames(const Launch& launch, const Target& target) {
   const bool recordable = is_recordable(launch, target.resolved);
   const bool proven = recordable && is_proven(launch, *target.resolved);
   if (proven) {
@@ -52,7 +52,7 @@ bool is_recordable(const Launch& launch, const Resolved* kernel) {
   return cudaSuccess;
 }
 
-[[gnu::always_inline]] inline cudaError_t submit(const Launch& launch, const Target& target) {
+ALWAYS_INLINE cudaError_t submit(const Launch& launch, const Target& target) {
   if (const Resolved* kernel = target.resolved) [[likely]] {
     note_launch(target.instance->history, launch.kernel);
     if (kernel->library->has_bindings() && target.instance->scene->is_default()) [[unlikely]] {

@@ -45,7 +45,7 @@ struct Target {
   CUfunction function = nullptr;
 };
 
-[[gnu::always_inline]] inline cudaError_t find_target(const void* kernel, Target& target) {
+ALWAYS_INLINE cudaError_t find_target(const void* kernel, Target& target) {
   TRY(current_instance(target.instance));
   TRY(resolve_in(*target.instance, kernel, cudartLiteSymbolKernel, target.resolved));
   if (target.resolved == nullptr) [[unlikely]]

@@ -1,6 +1,6 @@
 #include "launch/launch_errors.h"
 
-#include "driver/os.h"
+#include "base/os.h"
 
 namespace cudart_lite_impl {
 namespace {

@@ -5,7 +5,7 @@
 #include <cinttypes>
 #include <string_view>
 
-#include "driver/os.h"
+#include "base/os.h"
 
 namespace cudart_lite_impl {
 namespace {

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <list>
 
-#include "driver/global.h"
-#include "driver/loader.h"
-#include "driver/log.h"
+#include "base/fork.h"
+#include "base/global.h"
+#include "base/log.h"
 #include "launch/launch_errors.h"
 #include "launch/profile.h"
 #include "launch/watch.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "driver/error_names.h"
+#include "base/error_names.h"
 
 namespace cudart_lite_impl {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <mutex>
 
+#include "base/spin_lock.h"
 #include "launch/graph_cache.h"
 #include "launch/recordable.h"
 #include "launch/recording.h"
-#include "launch/spin_lock.h"
 
 namespace cudart_lite_impl {
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "driver/log.h"
+#include "base/log.h"
 
 namespace cudart_lite_impl {
 namespace {

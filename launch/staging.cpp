@@ -4,8 +4,8 @@
 #include <bit>
 #include <mutex>
 
-#include "driver/global.h"
-#include "driver/log.h"
+#include "base/global.h"
+#include "base/log.h"
 
 namespace cudart_lite_impl {
 namespace {

@@ -1,6 +1,6 @@
 #include "launch/watch.h"
 
-#include "driver/global.h"
+#include "base/global.h"
 #include "launch/launch_errors.h"
 #include "launch/profiler.h"
 #include "launch/recording.h"

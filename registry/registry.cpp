@@ -7,8 +7,8 @@
 #include <memory>
 #include <mutex>
 
-#include "driver/global.h"
-#include "driver/loader.h"
+#include "base/fork.h"
+#include "base/global.h"
 
 namespace cudart_lite_impl {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
-#include "driver/global.h"
-#include "driver/log.h"
+#include "base/global.h"
+#include "base/log.h"
 #include "scene/accounts.h"
 #include "scene/current.h"
 

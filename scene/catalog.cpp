@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "driver/os.h"
+#include "base/os.h"
 #include "scene/current.h"
 #include "scene/images.h"
 #include "scene/names.h"

@@ -1,9 +1,9 @@
 #include "scene/current.h"
 
+#include "base/fork.h"
+#include "base/log.h"
+#include "base/os.h"
 #include "driver/devices.h"
-#include "driver/loader.h"
-#include "driver/log.h"
-#include "driver/os.h"
 #include "scene/table.h"
 
 namespace cudart_lite_impl {

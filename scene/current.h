@@ -29,7 +29,7 @@ cudaError_t pop_scene();
 cudaError_t find_instance(Instance*& instance);
 
 // The current scene in the current context.
-[[gnu::always_inline]] inline cudaError_t current_instance(Instance*& instance) {
+ALWAYS_INLINE cudaError_t current_instance(Instance*& instance) {
   ContextId context = 0;
   TRY(ensure_context(context));
   if (context != thread_scene.context) [[unlikely]]
@@ -39,8 +39,8 @@ cudaError_t find_instance(Instance*& instance);
 }
 
 // `resolved` is null if no symbol of this kind has the key. Once warm, this takes no lock and allocates nothing.
-[[gnu::always_inline]] inline cudaError_t resolve_in(Instance& instance, const void* key, cudartLiteSymbolKind kind,
-                                                     Resolved*& resolved) {
+ALWAYS_INLINE cudaError_t resolve_in(Instance& instance, const void* key, cudartLiteSymbolKind kind,
+                                     Resolved*& resolved) {
   resolved = instance.cache.find(key);
   if (resolved != nullptr && resolved->kind == kind) [[likely]]
     return cudaSuccess;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "driver/os.h"
+#include "base/os.h"
 #include "scene/table.h"
 
 namespace cudart_lite_impl {

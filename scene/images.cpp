@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "driver/log.h"
+#include "base/log.h"
 #include "registry/image_names.h"
 #include "scene/current.h"
 #include "scene/load_errors.h"

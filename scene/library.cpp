@@ -1,7 +1,7 @@
 #include "scene/library.h"
 
-#include "driver/log.h"
-#include "driver/os.h"
+#include "base/log.h"
+#include "base/os.h"
 #include "registry/fatbin.h"
 
 namespace cudart_lite_impl {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/log.h"
+#include "base/os.h"
 #include "driver/driver.h"
 #include "driver/loader.h"
-#include "driver/log.h"
-#include "driver/os.h"
 #include "registry/fatbin.h"
 
 namespace cudart_lite_impl {

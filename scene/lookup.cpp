@@ -1,6 +1,6 @@
 #include "scene/lookup.h"
 
-#include "driver/os.h"
+#include "base/os.h"
 #include "scene/bindings.h"
 #include "scene/current.h"
 #include "scene/table.h"

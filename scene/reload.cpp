@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "driver/log.h"
-#include "driver/os.h"
+#include "base/log.h"
+#include "base/os.h"
 #include "scene/current.h"
 #include "scene/images.h"
 #include "scene/load_errors.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "driver/log.h"
-#include "driver/os.h"
+#include "base/log.h"
+#include "base/os.h"
 #include "scene/load_errors.h"
 
 namespace cudart_lite_impl {

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "driver/os.h"
+#include "base/os.h"
 
 namespace cudart_lite_impl {
 namespace {

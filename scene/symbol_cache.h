@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "base/compiler.h"
+
 namespace cudart_lite_impl {
 
 struct Resolved;
@@ -12,7 +14,7 @@ struct Resolved;
 // find() takes no lock and may run beside a writer; writers exclude each other. A miss is always allowed.
 class SymbolCache {
  public:
-  [[gnu::always_inline]] Resolved* find(const void* key) const {
+  ALWAYS_INLINE Resolved* find(const void* key) const {
     const uint32_t clears = clears_.load(std::memory_order_acquire);
     const Table* table = readable_.load(std::memory_order_acquire);
     if (table == nullptr) return nullptr;

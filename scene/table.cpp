@@ -2,9 +2,9 @@
 
 #include <cstring>
 
+#include "base/global.h"
+#include "base/log.h"
 #include "driver/devices.h"
-#include "driver/global.h"
-#include "driver/log.h"
 #include "scene/accounts.h"
 #include "scene/faults.h"
 

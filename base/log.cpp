@@ -1,4 +1,4 @@
-#include "driver/log.h"
+#include "base/log.h"
 
 #include <strings.h>
 
@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <mutex>
 
-#include "driver/error.h"
-#include "driver/global.h"
+#include "base/error.h"
+#include "base/global.h"
 
 namespace cudart_lite_impl {
 namespace {

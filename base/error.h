@@ -4,6 +4,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "base/compiler.h"
+
 // Returns from the calling function if the expression gives an error.
 #define TRY(...)                                                                          \
   do {                                                                                    \
@@ -14,11 +16,11 @@
 namespace cudart_lite_impl {
 
 // Notes why `error` is about to be returned, and returns it. A sentence starts in lower case and has no full stop.
-[[gnu::cold, gnu::format(printf, 2, 3)]] cudaError_t fail(cudaError_t error, const char* format, ...);
+COLD PRINTF_LIKE(2) cudaError_t fail(cudaError_t error, const char* format, ...);
 // Puts "<text>: " before the sentence of an error from a lower layer, and returns the error.
-[[gnu::cold, gnu::format(printf, 2, 3)]] cudaError_t fail_while(cudaError_t error, const char* format, ...);
+COLD PRINTF_LIKE(2) cudaError_t fail_while(cudaError_t error, const char* format, ...);
 // Adds to the end of the noted sentence.
-[[gnu::cold, gnu::format(printf, 1, 2)]] void extend_sentence(const char* format, ...);
+COLD PRINTF_LIKE(1) void extend_sentence(const char* format, ...);
 // The sentence noted for `error`, or else its generic message.
 const char* sentence_for(cudaError_t error);
 
@@ -29,9 +31,9 @@ cudaError_t require(Pointer pointer, const char* what) {
 }
 
 // Makes `error` the thread's last error and its sentence the detail, as `function` returns it to the host.
-[[gnu::cold]] cudaError_t report(cudaError_t error, const char* function);
+COLD cudaError_t report(cudaError_t error, const char* function);
 // Notes the exception that is being handled as an error.
-[[gnu::cold]] cudaError_t fail_from_exception();
+COLD cudaError_t fail_from_exception();
 
 cudaError_t peek_last_error();
 cudaError_t take_last_error();

@@ -1,15 +1,15 @@
 // The log. It is silent unless CUDART_LITE_LOG is set or the host has given a callback.
 #pragma once
 
+#include "base/error.h"
 #include "cudart_lite/cudart_lite.h"
-#include "driver/error.h"
 
 namespace cudart_lite_impl {
 
 // Whether a message of this level would go anywhere. Check it before costly formatting.
 bool log_enabled(cudartLiteLogLevel level);
 // Never call it with a lock held: the callback is the host's code.
-[[gnu::format(printf, 2, 3)]] void log(cudartLiteLogLevel level, const char* format, ...);
+PRINTF_LIKE(2) void log(cudartLiteLogLevel level, const char* format, ...);
 // Logs a warning if `error`, from a step that has no caller to return it to, is worth knowing about.
 void log_if_failed(cudaError_t error, const char* step);
 

@@ -3,7 +3,7 @@
 
 #include <new>
 
-#include "driver/os.h"
+#include "base/os.h"
 
 namespace cudart_lite_impl {
 

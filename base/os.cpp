@@ -1,4 +1,4 @@
-#include "driver/os.h"
+#include "base/os.h"
 
 #include <cxxabi.h>
 #include <dlfcn.h>
@@ -16,6 +16,8 @@
 #include <memory>
 #include <span>
 
+#include "base/compiler.h"
+
 namespace cudart_lite_impl::os {
 namespace {
 
@@ -30,10 +32,10 @@ void leave_running_phase(Phase next) {
 std::atomic<UnloadHook*> unload_hooks{nullptr};
 
 // dlclose runs destructor functions before exit handlers, and exit() runs them after: whichever is first tells which.
-[[gnu::destructor]] void notice_unload() { leave_running_phase(Phase::kUnloading); }
+RUNS_WITH_DESTRUCTORS void notice_unload() { leave_running_phase(Phase::kUnloading); }
 
 // The priority puts this after the module's static destructors.
-[[gnu::destructor(101)]] void run_unload_hooks() {
+RUNS_AFTER_DESTRUCTORS void run_unload_hooks() {
   if (phase != Phase::kUnloading) return;
   while (UnloadHook* hook = unload_hooks.load()) {
     unload_hooks = hook->next;

@@ -1,4 +1,4 @@
-#include "driver/error_names.h"
+#include "base/error_names.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -12,7 +12,7 @@ const char* error_name(cudaError_t error) {
 #define ERROR_CODE(code, name, message) \
   case code:                            \
     return #name;
-#include "driver/error_codes.def"
+#include "base/error_codes.def"
     default:
       return kUnknownError;
   }
@@ -23,7 +23,7 @@ const char* error_message(cudaError_t error) {
 #define ERROR_CODE(code, name, message) \
   case code:                            \
     return message;
-#include "driver/error_codes.def"
+#include "base/error_codes.def"
     default:
       return kUnknownError;
   }

@@ -4,23 +4,23 @@
 
 #include <atomic>
 
-#include "driver/error.h"
+#include "base/error.h"
 
 namespace cudart_lite_impl {
 
 namespace gate_detail {
 
 // One thread's. Only that thread writes it, so a call needs no locked instruction.
-struct alignas(64) Caller {
+struct alignas(64) ThreadMark {
   std::atomic<unsigned> depth{0};
   std::atomic<bool> taken{true};
-  Caller* next = nullptr;
+  ThreadMark* next = nullptr;
 };
 
-inline constinit thread_local Caller* own_caller = nullptr;
+inline constinit thread_local ThreadMark* own_mark = nullptr;
 inline std::atomic<bool> closed{false};
 
-Caller& claim_caller();
+ThreadMark& claim_mark();
 cudaError_t pass_closed_gate();
 
 }  // namespace gate_detail
@@ -29,14 +29,14 @@ cudaError_t pass_closed_gate();
 class ActiveCall {
  public:
   ActiveCall()
-      : caller_(gate_detail::own_caller != nullptr ? *gate_detail::own_caller : gate_detail::claim_caller()),
-        outer_depth_(caller_.depth.load(std::memory_order_relaxed)) {
-    caller_.depth.store(outer_depth_ + 1, std::memory_order_relaxed);
+      : mark_(gate_detail::own_mark != nullptr ? *gate_detail::own_mark : gate_detail::claim_mark()),
+        outer_depth_(mark_.depth.load(std::memory_order_relaxed)) {
+    mark_.depth.store(outer_depth_ + 1, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
   ActiveCall(const ActiveCall&) = delete;
   ActiveCall& operator=(const ActiveCall&) = delete;
-  ~ActiveCall() { caller_.depth.store(outer_depth_, std::memory_order_release); }
+  ~ActiveCall() { mark_.depth.store(outer_depth_, std::memory_order_release); }
 
   // Fails with cudaErrorCudartUnloading if another thread is ending the process.
   cudaError_t may_go_on() const {
@@ -44,7 +44,7 @@ class ActiveCall {
   }
 
  private:
-  gate_detail::Caller& caller_;
+  gate_detail::ThreadMark& mark_;
   const unsigned outer_depth_;
 };
 

@@ -5,6 +5,8 @@
 #include <chrono>
 #include <thread>
 
+#include "base/compiler.h"
+
 namespace cudart_lite_impl {
 
 class SpinLock {
@@ -17,7 +19,7 @@ class SpinLock {
 
  private:
   // The holder may be waiting in the driver, so this soon sleeps.
-  [[gnu::noinline]] void wait() {
+  NEVER_INLINE void wait() {
     constexpr int kYields = 100;
     for (int tries = 0; taken_.exchange(true, std::memory_order_acquire); tries += tries < kYields ? 1 : 0) {
       tries < kYields ? std::this_thread::yield() : std::this_thread::sleep_for(std::chrono::microseconds(50));

@@ -1,4 +1,4 @@
-#include "driver/error.h"
+#include "base/error.h"
 
 #include <atomic>
 #include <cstdarg>
@@ -7,9 +7,9 @@
 #include <exception>
 #include <new>
 
-#include "driver/error_names.h"
-#include "driver/log.h"
-#include "driver/os.h"
+#include "base/error_names.h"
+#include "base/log.h"
+#include "base/os.h"
 
 namespace cudart_lite_impl {
 namespace {

@@ -1,0 +1,71 @@
+#include "base/exit_gate.h"
+
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "base/fork.h"
+#include "base/global.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+using gate_detail::ThreadMark;
+
+// Those of threads that have ended are used again.
+struct ThreadMarks {
+  std::atomic<ThreadMark*> first{nullptr};
+
+  void release() {
+    gate_detail::own_mark = nullptr;
+    for (ThreadMark* mark = first.exchange(nullptr); mark != nullptr;) delete std::exchange(mark, mark->next);
+  }
+};
+
+constinit thread_local bool closed_the_gate = false;
+
+constinit thread_local os::ThreadExitHook give_back_mark{
+    [] { std::exchange(gate_detail::own_mark, nullptr)->taken = false; }};
+
+template <class Predicate>
+ThreadMark* find_mark(Predicate wanted) {
+  ThreadMark* mark = global<ThreadMarks>().first;
+  while (mark != nullptr && !wanted(*mark)) mark = mark->next;
+  return mark;
+}
+
+}  // namespace
+
+ThreadMark& gate_detail::claim_mark() {
+  own_mark = find_mark([](ThreadMark& mark) { return !mark.taken.exchange(true); });
+  if (own_mark == nullptr) {
+    std::atomic<ThreadMark*>& first = global<ThreadMarks>().first;
+    own_mark = new ThreadMark;
+    own_mark->next = first;
+    while (!first.compare_exchange_weak(own_mark->next, own_mark)) {
+    }
+  }
+  os::call_at_thread_exit(give_back_mark);
+  return *own_mark;
+}
+
+cudaError_t gate_detail::pass_closed_gate() {
+  return closed_the_gate ? cudaSuccess : fail(cudaErrorCudartUnloading, "another thread is ending the process");
+}
+
+void close_exit_gate() {
+  // A thread may be waiting for a kernel that never ends, and that must not hang the exit.
+  constexpr int kMostMilliseconds = 1000;
+  if (!os::process_is_exiting() || is_forked_child()) return;
+  closed_the_gate = true;
+  gate_detail::closed = true;
+  const auto is_another = [](const ThreadMark& mark) { return &mark != gate_detail::own_mark && mark.taken; };
+  const auto is_inside = [&](const ThreadMark& mark) { return is_another(mark) && mark.depth != 0; };
+  if (find_mark(is_another) == nullptr) return;
+  // The first sleep stands in for the memory fence that calls leave out: by its end their stores can be seen.
+  for (int waited = 0; waited == 0 || (waited < kMostMilliseconds && find_mark(is_inside) != nullptr); ++waited) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+}  // namespace cudart_lite_impl
