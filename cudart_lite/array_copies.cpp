@@ -1,7 +1,7 @@
 // Copies to, from and between arrays, and 3D copies.
+#include "cudart_lite/copy_params.h"
 #include "cudart_lite/entry.h"
-#include "textures/array_copy.h"
-#include "textures/copy_params.h"
+#include "textures/transfer.h"
 
 using namespace cudart_lite_impl;
 

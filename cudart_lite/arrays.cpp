@@ -2,8 +2,8 @@
 #include <cstddef>
 
 #include "cudart_lite/entry.h"
-#include "scene/allocations.h"
-#include "textures/array.h"
+#include "scene/ledger.h"
+#include "textures/array_shape.h"
 #include "textures/bound_array.h"
 
 using namespace cudart_lite_impl;

@@ -2,9 +2,9 @@
 // As in libcudart, stream 0 is refused even by the per-thread twins.
 #include <algorithm>
 
-#include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
+#include "cudart_lite/new_pointer.h"
 #include "cudart_lite/same_layout.h"
 
 #if CUDART_VERSION >= 12080

@@ -1,8 +1,8 @@
 // 1D and 2D copies, and copies to and from symbols.
 #include "cudart_lite/entry.h"
-#include "launch/recording.h"
+#include "driver/copy_queue.h"
+#include "launch/frame_hooks.h"
 #include "scene/lookup.h"
-#include "textures/copy_params.h"
 
 using namespace cudart_lite_impl;
 

@@ -3,8 +3,8 @@
 
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
+#include "launch/frame_hooks.h"
 #include "launch/profiler.h"
-#include "launch/recording.h"
 #include "scene/accounts.h"
 #include "scene/current.h"
 

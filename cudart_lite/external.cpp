@@ -3,9 +3,9 @@
 #include <bit>
 #include <memory>
 
-#include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
+#include "cudart_lite/new_pointer.h"
 #include "cudart_lite/same_layout.h"
 #include "textures/format.h"
 

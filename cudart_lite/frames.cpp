@@ -1,8 +1,7 @@
 // Frames.
-#include "launch/frames.h"
-
 #include "cudart_lite/entry.h"
 #include "cudart_lite/growing_struct.h"
+#include "frames/open_frames.h"
 
 using namespace cudart_lite_impl;
 

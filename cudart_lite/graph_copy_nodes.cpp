@@ -1,8 +1,8 @@
 // Copy and memset nodes. Four ways to describe a copy meet three things to do with it.
+#include "cudart_lite/copy_params.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/node_params.h"
 #include "cudart_lite/same_layout.h"
-#include "textures/copy_params.h"
 
 using namespace cudart_lite_impl;
 

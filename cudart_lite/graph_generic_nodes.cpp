@@ -1,10 +1,10 @@
 // Nodes of any kind, described by cudaGraphNodeParams, and the handles of conditional nodes.
 #include <cstring>
 
+#include "cudart_lite/copy_params.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/node_params.h"
 #include "cudart_lite/same_layout.h"
-#include "textures/copy_params.h"
 
 #if CUDART_VERSION >= 12030
 

@@ -1,8 +1,8 @@
 // Mapping resources that were registered from a graphics API.
 #include "cudart_lite/graphics.h"
 
-#include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
+#include "cudart_lite/new_pointer.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;

@@ -1,8 +1,8 @@
 // Memory and events shared between processes.
 #include <bit>
 
-#include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
+#include "cudart_lite/new_pointer.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <span>
 
-#include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
+#include "cudart_lite/new_pointer.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;

@@ -1,10 +1,10 @@
 // Device, pitched, managed and pinned memory, and what the driver knows about a pointer.
 #include <iterator>
 
-#include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
+#include "cudart_lite/new_pointer.h"
 #include "cudart_lite/same_layout.h"
-#include "scene/allocations.h"
+#include "scene/ledger.h"
 
 using namespace cudart_lite_impl;
 

@@ -1,6 +1,6 @@
 // 1D, 2D and 3D memsets.
 #include "cudart_lite/entry.h"
-#include "launch/recording.h"
+#include "launch/frame_hooks.h"
 
 using namespace cudart_lite_impl;
 

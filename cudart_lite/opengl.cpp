@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/graphics.h"
+#include "cudart_lite/new_pointer.h"
 
 using namespace cudart_lite_impl;
 

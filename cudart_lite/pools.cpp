@@ -1,11 +1,11 @@
 // Stream-ordered memory, and the pools that it comes from.
 #include <bit>
 
-#include "cudart_lite/allocation.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
+#include "cudart_lite/new_pointer.h"
 #include "cudart_lite/same_layout.h"
-#include "scene/allocations.h"
+#include "scene/ledger.h"
 
 using namespace cudart_lite_impl;
 

@@ -1,8 +1,8 @@
 // Creating, entering and preparing scenes, and their images and symbols.
 #include "cudart_lite/entry.h"
 #include "cudart_lite/growing_struct.h"
+#include "launch/frame_hooks.h"
 #include "launch/profiler.h"
-#include "launch/recording.h"
 #include "scene/accounts.h"
 #include "scene/catalog.h"
 #include "scene/current.h"

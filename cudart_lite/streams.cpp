@@ -3,7 +3,7 @@
 
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
-#include "launch/recording.h"
+#include "launch/frame_hooks.h"
 
 using namespace cudart_lite_impl;
 

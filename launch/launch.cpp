@@ -1,8 +1,8 @@
 #include "launch/launch.h"
 
+#include "launch/frame_hooks.h"
 #include "launch/launch_errors.h"
 #include "launch/proven.h"
-#include "launch/recording.h"
 #include "launch/watch.h"
 #include "scene/faults.h"
 

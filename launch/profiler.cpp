@@ -9,7 +9,7 @@
 #include "base/global.h"
 #include "base/log.h"
 #include "launch/launch_errors.h"
-#include "launch/profile.h"
+#include "launch/timing_report.h"
 #include "launch/watch.h"
 
 namespace cudart_lite_impl {
@@ -42,7 +42,7 @@ struct Timing {
   std::shared_ptr<TimingEvent> start = std::make_shared<TimingEvent>();
   TimingEvent end;
   std::chrono::steady_clock::time_point submitted = std::chrono::steady_clock::now();
-  Profile::Span span{};
+  TimingReport::Span span{};
 };
 
 // Elapsed times are floats, so a context's clock moves to a later event before they lose precision.
@@ -54,12 +54,12 @@ struct ContextClock {
 struct Profiler {
   std::mutex mutex;
   std::chrono::steady_clock::time_point started;
-  Profile profile;
+  TimingReport report;
   std::list<Timing> pending;
   std::map<ContextId, ContextClock> clocks;
 
   void release() {
-    profile = {};
+    report = {};
     pending.clear();
     clocks.clear();
   }
@@ -79,7 +79,7 @@ cudaError_t Profiler::read(Timing& timing) {
   timing.span.start_us = clock.origin_us + 1000.0 * offset_ms;
   timing.span.duration_us = 1000.0 * duration_ms;
   if (offset_ms > 100) clock = {timing.start, timing.span.start_us};
-  profile.add(timing.span);
+  report.add(timing.span);
   return cudaSuccess;
 }
 
@@ -148,10 +148,10 @@ cudaError_t submit_timed(const Launch& launch, const Target& target) {
   Profiler& profiler = global<Profiler>();
   const std::lock_guard lock(profiler.mutex);
   const SceneSettings& scene = instance.scene->settings();
-  timing.span.row = profiler.profile.row_of(scene.handle, scene.name, name);
+  timing.span.row = profiler.report.row_of(scene.handle, scene.name, name);
   // Each thread's own stream has the same handle.
   const void* stream = launch.stream == CU_STREAM_PER_THREAD ? static_cast<const void*>(&thread_scene) : launch.stream;
-  timing.span.track = profiler.profile.track_of(instance.context.id, stream);
+  timing.span.track = profiler.report.track_of(instance.context.id, stream);
   profiler.pending.splice(profiler.pending.end(), one);
   if (profiler.pending.size() % kBatch == 0) profiler.collect(false);
   return cudaSuccess;
@@ -174,7 +174,7 @@ cudaError_t write_profile(cudartLiteProfileFormat format, const char* path) {
   if (file != nullptr) {
     Profiler& profiler = global<Profiler>();
     const std::lock_guard lock(profiler.mutex);
-    format == cudartLiteProfileTable ? profiler.profile.write_table(file) : profiler.profile.write_trace(file);
+    format == cudartLiteProfileTable ? profiler.report.write_table(file) : profiler.report.write_trace(file);
     if (fflush(file) == 0 && ferror(file) == 0) return cudaSuccess;
   }
   return fail(cudaErrorOperatingSystem, "cannot write %s: %s", path != nullptr ? path : "the output", strerror(errno));

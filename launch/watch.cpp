@@ -1,9 +1,9 @@
 #include "launch/watch.h"
 
 #include "base/global.h"
+#include "launch/frame_hooks.h"
 #include "launch/launch_errors.h"
 #include "launch/profiler.h"
-#include "launch/recording.h"
 
 namespace cudart_lite_impl {
 namespace {

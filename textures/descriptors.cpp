@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "textures/array.h"
+#include "textures/array_shape.h"
 
 namespace cudart_lite_impl {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "scene/bindings.h"
 #include "scene/current.h"
-#include "textures/array.h"
+#include "textures/array_shape.h"
 #include "textures/bound_array.h"
 
 namespace cudart_lite_impl {

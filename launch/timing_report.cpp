@@ -1,4 +1,4 @@
-#include "launch/profile.h"
+#include "launch/timing_report.h"
 
 #include <algorithm>
 #include <bit>
@@ -48,25 +48,25 @@ void write_microseconds(FILE* file, double value, int width = 0) {
 
 }  // namespace
 
-uint32_t Profile::row_of(cudartLiteScene_t scene, const std::string& scene_name, const std::string& kernel) {
+uint32_t TimingReport::row_of(cudartLiteScene_t scene, const std::string& scene_name, const std::string& kernel) {
   if (const auto found = row_numbers_.find({scene, kernel}); found != row_numbers_.end()) return found->second;
   rows_.push_back({scene_name, kernel});
   return row_numbers_[{scene, kernel}] = rows_.size() - 1;
 }
 
-uint32_t Profile::track_of(uint64_t context, const void* stream) {
+uint32_t TimingReport::track_of(uint64_t context, const void* stream) {
   const size_t index = std::ranges::find(tracks_, std::pair(context, stream)) - tracks_.begin();
   if (index == tracks_.size()) tracks_.emplace_back(context, stream);
   return index;
 }
 
-void Profile::add(const Span& span) {
+void TimingReport::add(const Span& span) {
   if (spans_.size() < kMaxSpans) spans_.push_back(span);
   ++rows_[span.row].launches;
   rows_[span.row].total_us += span.duration_us;
 }
 
-void Profile::write_table(FILE* file) const {
+void TimingReport::write_table(FILE* file) const {
   std::multimap<double, const Row*, std::greater<>> by_time;
   for (const Row& row : rows_) {
     if (row.launches != 0) by_time.emplace(row.total_us, &row);
@@ -81,7 +81,7 @@ void Profile::write_table(FILE* file) const {
 }
 
 // The Trace Event Format, with a "thread" for each stream.
-void Profile::write_trace(FILE* file) const {
+void TimingReport::write_trace(FILE* file) const {
   const uint32_t process = os::process_id();
   fprintf(file, R"({"traceEvents":[{"ph":"M","pid":%u,"name":"process_name","args":{"name":"GPU"}})", process);
   for (size_t track = 0; track < tracks_.size(); ++track) {

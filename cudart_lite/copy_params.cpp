@@ -1,10 +1,11 @@
-#include "textures/copy_params.h"
+#include "cudart_lite/copy_params.h"
 
 #include <cstddef>
 #include <cstring>
 
 #include "driver/context.h"
-#include "textures/array.h"
+#include "driver/copy_queue.h"
+#include "textures/array_shape.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -55,16 +56,6 @@ cudaMemcpyKind copy_kind(CUmemorytype source, CUmemorytype destination) {
 }
 
 }  // namespace
-
-cudaError_t check_copy_kind(cudaMemcpyKind kind) {
-  if (static_cast<unsigned>(kind) <= cudaMemcpyDefault) return cudaSuccess;
-  return fail(cudaErrorInvalidMemcpyDirection, "%d is not a cudaMemcpyKind", kind);
-}
-
-CUmemorytype memory_type_of_side(cudaMemcpyKind kind, cudaMemcpyKind host_kind) {
-  if (kind == cudaMemcpyDefault) return CU_MEMORYTYPE_UNIFIED;
-  return kind == host_kind || kind == cudaMemcpyHostToHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
-}
 
 cudaError_t to_driver_copy(const cudaMemcpy3DParms& from, CUDA_MEMCPY3D& to) {
   TRY(check_copy_kind(from.kind));

@@ -1,4 +1,4 @@
-#include "launch/recordable.h"
+#include "frames/memory_routes.h"
 
 #include <iterator>
 

@@ -1,4 +1,4 @@
-#include "launch/frames.h"
+#include "frames/open_frames.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "base/fork.h"
 #include "base/global.h"
 #include "base/log.h"
-#include "launch/recorder.h"
+#include "frames/recorder.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -44,7 +44,9 @@ struct FrameTable {
 
 CUstream spelled_out(CUstream stream) { return stream != nullptr ? stream : CU_STREAM_LEGACY; }
 
-Caller caller_of(const Frame& frame) { return frame.thread == this_thread() ? Caller::kOwner : Caller::kOther; }
+Submitter submitter_of(const Frame& frame) {
+  return frame.thread == this_thread() ? Submitter::kOwner : Submitter::kOther;
+}
 
 // Calls `visit` on each open frame that `wanted` picks, without holding the table's lock or allocating.
 template <class Wanted, class Visit>
@@ -66,15 +68,15 @@ cudaError_t visit_open_frames(Wanted wanted, Visit visit) {
 // Whether work that this thread puts on `stream` is ordered with the frame's.
 bool is_ordered_with(const Frame& frame, CUstream stream) {
   if (stream == CU_STREAM_LEGACY || frame.stream() == CU_STREAM_LEGACY) return true;
-  return stream == frame.stream() && (stream != CU_STREAM_PER_THREAD || caller_of(frame) == Caller::kOwner);
+  return stream == frame.stream() && (stream != CU_STREAM_PER_THREAD || submitter_of(frame) == Submitter::kOwner);
 }
 
-cudaError_t submit_frame(Frame& frame) { return frame.submit(caller_of(frame)); }
+cudaError_t submit_frame(Frame& frame) { return frame.submit(submitter_of(frame)); }
 
 cudaError_t submit_before_call(CallOrder order) {
   int own = 0;
   for (Frame* frame = own_frames; frame != nullptr; frame = frame->next_on_thread, ++own)
-    TRY(frame->submit(Caller::kOwner));
+    TRY(frame->submit(Submitter::kOwner));
   if (order.reach == CallOrder::Reach::kNone || own == open_frame_count) return cudaSuccess;
   const auto is_reached = [&](const Frame& frame) {
     return order.reach == CallOrder::Reach::kAll || is_ordered_with(frame, spelled_out(order.stream));
@@ -133,7 +135,7 @@ void forget_matching(const FrameFilter& filter) {
     return frame.stream() == filter.stream || frame.context().handle == filter.context ||
            (filter.scene != nullptr && frame.scene() == filter.scene);
   };
-  (void)visit_open_frames(matches, [](Frame& frame) { return frame.forget(caller_of(frame)), cudaSuccess; });
+  (void)visit_open_frames(matches, [](Frame& frame) { return frame.forget(submitter_of(frame)), cudaSuccess; });
   FrameTable& table = global<FrameTable>();
   for (;;) {
     std::shared_ptr<Frame> dropped;
@@ -157,13 +159,13 @@ constinit thread_local os::ThreadExitHook end_frames_at_exit{[] {
 cudaError_t open_frame(CUstream stream, const ContextRef& context, Frame*& opened) {
   const auto is_this_stream = [&](const std::shared_ptr<Frame>& frame) {
     return frame->stream() == stream && frame->context().id == context.id &&
-           (stream != CU_STREAM_PER_THREAD || caller_of(*frame) == Caller::kOwner);
+           (stream != CU_STREAM_PER_THREAD || submitter_of(*frame) == Submitter::kOwner);
   };
   FrameTable& table = global<FrameTable>();
   const std::lock_guard lock(table.mutex);
   if (const auto open = std::ranges::find_if(table.open, is_this_stream); open != table.open.end()) {
     return fail(cudaErrorIllegalState, "%s thread already has a frame open on the stream",
-                caller_of(**open) == Caller::kOwner ? "this" : "another");
+                submitter_of(**open) == Submitter::kOwner ? "this" : "another");
   }
   table.idle.reserve(kMaxIdleStreams);  // so that closing cannot fail
   const auto idle = std::find_if(table.idle.rbegin(), table.idle.rend(), is_this_stream);

@@ -1,4 +1,4 @@
-#include "launch/staging.h"
+#include "frames/staging.h"
 
 #include <algorithm>
 #include <bit>

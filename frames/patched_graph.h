@@ -1,17 +1,17 @@
 // A segment as an executable CUDA graph: one chain of nodes, patched to run other segments of the same sequence.
 #pragma once
 
-#include "launch/segment.h"
+#include "frames/segment.h"
 
 namespace cudart_lite_impl {
 
 // The context must be current in every call. `staged` is where the GPU will find the segment's uploads.
-class SegmentGraph {
+class PatchedGraph {
  public:
-  explicit SegmentGraph(const ContextRef& context) : context_(context) {}
-  SegmentGraph(const SegmentGraph&) = delete;
-  SegmentGraph& operator=(const SegmentGraph&) = delete;
-  ~SegmentGraph();
+  explicit PatchedGraph(const ContextRef& context) : context_(context) {}
+  PatchedGraph(const PatchedGraph&) = delete;
+  PatchedGraph& operator=(const PatchedGraph&) = delete;
+  ~PatchedGraph();
 
   // After an error from either, the graph is good only for destruction.
   cudaError_t build(const Segment& segment, const std::byte* staged);

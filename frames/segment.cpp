@@ -1,4 +1,4 @@
-#include "launch/segment.h"
+#include "frames/segment.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "launch/recorder.h"
+#include "frames/recorder.h"
 
 #include <algorithm>
 
@@ -39,7 +39,7 @@ cudaError_t Recorder::cut_if_full() {
   if (segment_.operations().size() < segment_limit_) [[likely]]
     return cudaSuccess;
   segment_limit_ = std::min(kGrowth * segment_limit_, kLargestSegment);
-  return submit_locked(Caller::kOwner);
+  return submit_locked(Submitter::kOwner);
 }
 
 Recorded Recorder::record(const Launch& launch, const Resolved& kernel, cudartLiteScene_t scene) {
@@ -54,7 +54,7 @@ Recorded Recorder::record(const RecordableMemory& operation, const void* source)
   const std::lock_guard guard(lock_);
   if (!can_record()) return std::nullopt;
   if (operation.kind == OperationKind::kUpload) {
-    if (segment_.uploads().size() + operation.memory.bytes > kMaxUploadBytes) TRY(submit_locked(Caller::kOwner));
+    if (segment_.uploads().size() + operation.memory.bytes > kMaxUploadBytes) TRY(submit_locked(Submitter::kOwner));
     segment_.add_upload(operation.memory, source);
   } else {
     segment_.add_memory(operation.kind, operation.memory);
@@ -74,29 +74,29 @@ cudaError_t Recorder::send_segment(CUstream stream) {
   return how == Submission::kPlain ? segment_.submit_plainly(stream) : cudaSuccess;
 }
 
-cudaError_t Recorder::submit_locked(Caller caller) {
+cudaError_t Recorder::submit_locked(Submitter submitter) {
   if (segment_.operations().empty()) return cudaSuccess;
   // No thread can name another's own stream, but the legacy stream is ordered with it both ways.
-  const bool out_of_reach = caller == Caller::kOther && stream_ == CU_STREAM_PER_THREAD;
+  const bool out_of_reach = submitter == Submitter::kOther && stream_ == CU_STREAM_PER_THREAD;
   const cudaError_t error = send_segment(out_of_reach ? CU_STREAM_LEGACY : stream_);
   segment_.clear();
   if (error == cudaSuccess) return error;
   return fail(error, "work that a frame had recorded could not be submitted: %s", error_message(error));
 }
 
-cudaError_t Recorder::submit(Caller caller) {
+cudaError_t Recorder::submit(Submitter submitter) {
   const std::lock_guard guard(lock_);
-  if (std::exchange(watching_, false) && caller == Caller::kOwner) check_for_bypass();
+  if (std::exchange(watching_, false) && submitter == Submitter::kOwner) check_for_bypass();
   may_be_capturing_ = true;
-  const cudaError_t error = submit_locked(caller);
+  const cudaError_t error = submit_locked(submitter);
   // If the context is lost the driver says so itself, and the call may be the very one that cleans up.
   const bool lets_call_go_on = is_beyond_cleanup(error);
-  if (unseen_error_ == cudaSuccess && (lets_call_go_on || caller == Caller::kOther)) unseen_error_ = error;
+  if (unseen_error_ == cudaSuccess && (lets_call_go_on || submitter == Submitter::kOther)) unseen_error_ = error;
   return lets_call_go_on ? cudaSuccess : error;
 }
 
 cudaError_t Recorder::flush(Submission& how) {
-  const cudaError_t error = submit(Caller::kOwner);
+  const cudaError_t error = submit(Submitter::kOwner);
   const std::lock_guard guard(lock_);
   how = dearest_;
   const cudaError_t unseen = std::exchange(unseen_error_, cudaSuccess);
@@ -111,8 +111,8 @@ cudaError_t Recorder::flush(Submission& how) {
       "overtake the frame, so call cudartLiteFrameFlush before it");
 }
 
-void Recorder::forget(Caller caller) {
-  const cudaError_t error = submit(caller);
+void Recorder::forget(Submitter submitter) {
+  const cudaError_t error = submit(submitter);
   const std::lock_guard guard(lock_);
   if (unseen_error_ == cudaSuccess) unseen_error_ = error;
   cache_.clear();

@@ -5,10 +5,6 @@
 
 namespace cudart_lite_impl {
 
-cudaError_t check_copy_kind(cudaMemcpyKind kind);
-// Of the side in linear memory that is on the host in a copy of kind `host_kind`.
-CUmemorytype memory_type_of_side(cudaMemcpyKind kind, cudaMemcpyKind host_kind);
-
 // Copies with no extent succeed whatever else they say, so callers look for that first.
 inline bool is_empty(cudaExtent extent) { return extent.width == 0 || extent.height == 0 || extent.depth == 0; }
 

@@ -1,4 +1,4 @@
-#include "launch/segment_graph.h"
+#include "frames/patched_graph.h"
 
 #include <cstring>
 
@@ -58,13 +58,13 @@ bool is_same(const Segment& segment, const Operation& operation, const Segment& 
 }  // namespace
 
 // The driver crashes on a graph whose context is gone.
-SegmentGraph::~SegmentGraph() {
+PatchedGraph::~PatchedGraph() {
   if (!context_.is_alive()) return;
   if (executable_ != nullptr) clean_up("destroying a frame's graph", [&] { return cu::GraphExecDestroy(executable_); });
   if (graph_ != nullptr) clean_up("destroying a frame's graph", [&] { return cu::GraphDestroy(graph_); });
 }
 
-cudaError_t SegmentGraph::add_node(const Segment& segment, const Operation& operation) {
+cudaError_t PatchedGraph::add_node(const Segment& segment, const Operation& operation) {
   const size_t dependencies = nodes_.empty() ? 0 : 1;
   CUgraphNode previous = nodes_.empty() ? nullptr : nodes_.back();
   CUgraphNode* const node = &nodes_.emplace_back();
@@ -81,7 +81,7 @@ cudaError_t SegmentGraph::add_node(const Segment& segment, const Operation& oper
   return cu::GraphAddMemcpyNode(node, graph_, &previous, dependencies, &parameters, context_.handle);
 }
 
-cudaError_t SegmentGraph::patch_node(const Segment& segment, const Operation& operation, CUgraphNode node) {
+cudaError_t PatchedGraph::patch_node(const Segment& segment, const Operation& operation, CUgraphNode node) {
   if (operation.kind == OperationKind::kKernel) {
     PackedArguments arguments(segment.arguments_of(operation), operation.arguments_size);
     const CUDA_KERNEL_NODE_PARAMS parameters = kernel_node(operation.kernel, arguments);
@@ -95,7 +95,7 @@ cudaError_t SegmentGraph::patch_node(const Segment& segment, const Operation& op
   return cu::GraphExecMemcpyNodeSetParams.unordered(executable_, node, &parameters, context_.handle);
 }
 
-cudaError_t SegmentGraph::build(const Segment& segment, const std::byte* staged) {
+cudaError_t PatchedGraph::build(const Segment& segment, const std::byte* staged) {
   staged_ = staged;
   nodes_.reserve(segment.operations().size());
   TRY(cu::GraphCreate(&graph_, 0));
@@ -104,7 +104,7 @@ cudaError_t SegmentGraph::build(const Segment& segment, const std::byte* staged)
   return cu::GraphInstantiateWithFlags(&executable_, graph_, 0);
 }
 
-cudaError_t SegmentGraph::patch(const Segment& segment, const std::byte* staged, bool& changed) {
+cudaError_t PatchedGraph::patch(const Segment& segment, const std::byte* staged, bool& changed) {
   const std::vector<Operation>& operations = segment.operations();
   const std::vector<Operation>& old = current_.operations();
   const bool restaged = std::exchange(staged_, staged) != staged;

@@ -1,6 +1,6 @@
-#include "textures/array_copy.h"
+#include "textures/transfer.h"
 
-#include "textures/array.h"
+#include "textures/array_shape.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -53,16 +53,6 @@ void set_destination_array(CUDA_MEMCPY3D& copy, ArrayPlace place) {
 }
 
 }  // namespace
-
-cudaError_t CopyQueue::submit(const CUDA_MEMCPY3D& copy) const {
-  if (kind_ == Kind::kStream) return cu::Memcpy3DAsync(&copy, stream_);
-  return kind_ == Kind::kBlocking ? cu::Memcpy3D(&copy) : cu::Memcpy3D_ptds(&copy);
-}
-
-cudaError_t CopyQueue::submit(const CUDA_MEMCPY3D_PEER& copy) const {
-  if (kind_ == Kind::kStream) return cu::Memcpy3DPeerAsync(&copy, stream_);
-  return kind_ == Kind::kBlocking ? cu::Memcpy3DPeer(&copy) : cu::Memcpy3DPeer_ptds(&copy);
-}
 
 cudaError_t copy_rectangle(const ArrayTransfer& transfer, size_t pitch, size_t width, size_t height, CopyQueue queue) {
   if (width == 0 || height == 0) return cudaSuccess;

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "launch/segment_graph.h"
+#include "frames/patched_graph.h"
 
 namespace cudart_lite_impl {
 
@@ -25,7 +25,7 @@ class GraphCache {
     uint64_t last_used = 0;
     uint32_t waits = 1;     // sightings to let pass before building: a build costs two or three plain submissions
     uint32_t failures = 0;  // each makes the wait longer
-    std::unique_ptr<SegmentGraph> graph;
+    std::unique_ptr<PatchedGraph> graph;
   };
 
   Entry* find_or_add(uint64_t key, size_t nodes);

@@ -1,4 +1,4 @@
-#include "scene/allocations.h"
+#include "scene/ledger.h"
 
 #include <map>
 #include <mutex>

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "launch/segment.h"
+#include "frames/segment.h"
 
 namespace cudart_lite_impl {
 

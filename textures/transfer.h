@@ -1,27 +1,9 @@
 // Copies to, from and between arrays that are given in bytes and rows.
 #pragma once
 
-#include "driver/driver.h"
+#include "driver/copy_queue.h"
 
 namespace cudart_lite_impl {
-
-// Blocks on the legacy or the per-thread stream, or is queued on a stream.
-class CopyQueue {
- public:
-  static CopyQueue blocking() { return {Kind::kBlocking, nullptr}; }
-  static CopyQueue blocking_per_thread() { return {Kind::kBlockingPerThread, nullptr}; }
-  static CopyQueue on(cudaStream_t stream) { return {Kind::kStream, stream}; }
-
-  cudaError_t submit(const CUDA_MEMCPY3D& copy) const;
-  cudaError_t submit(const CUDA_MEMCPY3D_PEER& copy) const;
-
- private:
-  enum class Kind { kBlocking, kBlockingPerThread, kStream };
-  CopyQueue(Kind kind, cudaStream_t stream) : kind_(kind), stream_(stream) {}
-
-  Kind kind_;
-  cudaStream_t stream_;
-};
 
 struct ArrayPlace {
   cudaArray_const_t array;

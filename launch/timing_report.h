@@ -11,7 +11,7 @@
 
 namespace cudart_lite_impl {
 
-class Profile {
+class TimingReport {
  public:
   // A trace holds this many launches. The table counts them all.
   static constexpr size_t kMaxSpans = 1'000'000;

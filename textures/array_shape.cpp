@@ -1,4 +1,4 @@
-#include "textures/array.h"
+#include "textures/array_shape.h"
 
 #include <algorithm>
 

@@ -4,14 +4,14 @@
 #include <mutex>
 
 #include "base/spin_lock.h"
-#include "launch/graph_cache.h"
-#include "launch/recordable.h"
-#include "launch/recording.h"
+#include "frames/graph_cache.h"
+#include "frames/memory_routes.h"
+#include "launch/frame_hooks.h"
 
 namespace cudart_lite_impl {
 
 // Who is submitting: the frame's own thread, or another that is about to observe its work.
-enum class Caller { kOwner, kOther };
+enum class Submitter { kOwner, kOther };
 
 // The frame's thread records; any thread may submit. The lock is held over driver calls, to keep the stream's order.
 class Recorder {
@@ -28,11 +28,11 @@ class Recorder {
   Recorded record(const RecordableMemory& operation, const void* source);
 
   // Before a driver call that is not recorded.
-  cudaError_t submit(Caller caller);
+  cudaError_t submit(Submitter submitter);
   // The same for the owner, and also returns an error that it has not seen yet. `how` is the frame's dearest so far.
   cudaError_t flush(Submission& how);
   // Submits, and drops the cached graphs.
-  void forget(Caller caller);
+  void forget(Submitter submitter);
 
   // Checked mode has just waited for the stream. If it is busy at our next call, somebody has bypassed the frame.
   void watch_for_bypass();
@@ -40,7 +40,7 @@ class Recorder {
  private:
   bool can_record();
   cudaError_t cut_if_full();
-  cudaError_t submit_locked(Caller caller);
+  cudaError_t submit_locked(Submitter submitter);
   cudaError_t send_segment(CUstream stream);
   void check_for_bypass();
 

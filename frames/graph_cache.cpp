@@ -1,9 +1,9 @@
-#include "launch/graph_cache.h"
+#include "frames/graph_cache.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "launch/staging.h"
+#include "frames/staging.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -42,7 +42,7 @@ cudaError_t GraphCache::launch_graph(Entry& entry, const Segment& segment, const
     TRY(entry.graph->patch(segment, staging.memory(), changed));
     how = changed ? Submission::kPatched : Submission::kReplayed;
   } else {
-    entry.graph = std::make_unique<SegmentGraph>(context);
+    entry.graph = std::make_unique<PatchedGraph>(context);
     TRY(entry.graph->build(segment, staging.memory()));
     how = Submission::kRebuilt;
   }
