@@ -4,12 +4,9 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
-#include <exception>
-#include <new>
 
 #include "base/error_names.h"
 #include "base/log.h"
-#include "base/os.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -68,19 +65,6 @@ cudaError_t report(cudaError_t error, const char* function) {
   errors.last = error;
   if (is_news && error != cudaErrorCudartUnloading) log(cudartLiteLogError, "%s", errors.detail);
   return error;
-}
-
-cudaError_t fail_from_exception() {
-  os::rethrow_thread_cancellation();
-  try {
-    throw;
-  } catch (const std::bad_alloc&) {
-    return fail(cudaErrorMemoryAllocation, "the host is out of memory");
-  } catch (const std::exception& exception) {
-    return fail(cudaErrorUnknown, "an exception was thrown: %s", exception.what());
-  } catch (...) {
-    return fail(cudaErrorUnknown, "a callback threw an exception");
-  }
 }
 
 cudaError_t peek_last_error() { return errors.last; }

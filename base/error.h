@@ -32,8 +32,6 @@ cudaError_t require(Pointer pointer, const char* what) {
 
 // Makes `error` the thread's last error and its sentence the detail, as `function` returns it to the host.
 COLD cudaError_t report(cudaError_t error, const char* function);
-// Notes the exception that is being handled as an error.
-COLD cudaError_t fail_from_exception();
 
 cudaError_t peek_last_error();
 cudaError_t take_last_error();

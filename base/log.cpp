@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/exceptions.h"
 #include "base/global.h"
 
 namespace cudart_lite_impl {
@@ -56,7 +57,7 @@ void log(cudartLiteLogLevel level, const char* format, ...) {
   try {
     if (const cudartLiteLogCallback callback = sinks.callback) callback(level, message, sinks.user_data);
   } catch (...) {
-    os::rethrow_thread_cancellation();
+    dismiss_exception();
   }
 }
 

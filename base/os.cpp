@@ -45,6 +45,7 @@ RUNS_AFTER_DESTRUCTORS void run_unload_hooks() {
 
 // A key and not a thread_local destructor, since those keep a plug-in from unloading.
 pthread_key_t thread_exit_key;
+bool has_thread_exit_key = false;
 
 void run_thread_exit_hooks(void* first) {
   for (auto* hook = static_cast<ThreadExitHook*>(first); hook != nullptr;) {
@@ -55,11 +56,10 @@ void run_thread_exit_hooks(void* first) {
   }
 }
 
-bool create_thread_exit_key() {
-  static UnloadHook remove{[] { pthread_key_delete(thread_exit_key); }};
-  if (pthread_key_create(&thread_exit_key, run_thread_exit_hooks) != 0) return false;
-  call_at_unload(remove);
-  return true;
+void create_thread_exit_key() {
+  static constinit UnloadHook remove{[] { pthread_key_delete(thread_exit_key); }};
+  has_thread_exit_key = pthread_key_create(&thread_exit_key, run_thread_exit_hooks) == 0;
+  if (has_thread_exit_key) call_at_unload(remove);
 }
 
 bool module_holds(const dl_phdr_info& module, uintptr_t address) {
@@ -79,6 +79,8 @@ void* open_library(const char* path, const char*& problem) {
 }
 
 void* find_export(void* library, const char* name) { return dlsym(library, name); }
+
+void* find_in_host(const char* name) { return dlsym(RTLD_DEFAULT, name); }
 
 std::string file_containing(const void* address) {
   struct Search {
@@ -122,8 +124,10 @@ uint32_t process_id() { return getpid(); }
 void call_in_forked_children(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
 
 void call_at_thread_exit(ThreadExitHook& hook) {
-  static const bool has_key = create_thread_exit_key();
-  if (hook.armed || !has_key) return;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (hook.armed) return;
+  pthread_once(&once, create_thread_exit_key);
+  if (!has_thread_exit_key) return;
   hook.next = static_cast<ThreadExitHook*>(pthread_getspecific(thread_exit_key));
   hook.armed = pthread_setspecific(thread_exit_key, &hook) == 0;
 }
@@ -141,10 +145,5 @@ void watch_for_exit() {
 }
 
 bool process_is_exiting() { return phase == Phase::kExiting; }
-
-void rethrow_thread_cancellation() {
-  // Cancellation unwinds with an exception that is foreign to C++.
-  if (!std::current_exception()) throw;
-}
 
 }  // namespace cudart_lite_impl::os

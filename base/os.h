@@ -47,7 +47,7 @@ void call_at_exit(void (*handler)());
 void watch_for_exit();
 bool process_is_exiting();
 
-// Lets a cancelled thread go on unwinding. Call it inside a catch block; it returns for any other exception.
-void rethrow_thread_cancellation();
+// What the host's own libraries export under this name, or null.
+void* find_in_host(const char* name);
 
 }  // namespace cudart_lite_impl::os

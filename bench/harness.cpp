@@ -10,19 +10,17 @@
 #include "cudart_lite/cudart_lite.h"
 
 namespace {
-thread_local size_t calls_of_new = 0;
+thread_local size_t calls_of_malloc = 0;
 }
 
-[[gnu::noinline]] void* operator new(size_t size) {
-  ++calls_of_new;
-  void* memory = malloc(size);
-  if (memory == nullptr) throw std::bad_alloc();
-  return memory;
+// The linker's --wrap sends the library's calls here, and not the driver's.
+extern "C" void* __real_malloc(size_t bytes);
+extern "C" void* __wrap_malloc(size_t bytes) {
+  ++calls_of_malloc;
+  return __real_malloc(bytes);
 }
-[[gnu::noinline]] void operator delete(void* memory) noexcept { free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, size_t) noexcept { free(memory); }
 
-size_t allocation_count() { return calls_of_new; }
+size_t allocation_count() { return calls_of_malloc; }
 
 std::string beside_program(const char* name) {
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);

@@ -15,7 +15,7 @@ const Workloads& lite();
 const Workloads& libcudart();
 // A file that the build put beside this program.
 std::string beside_program(const char* name);
-// How many times this thread has called operator new.
+// How many times cudart_lite has allocated on this thread.
 size_t allocation_count();
 
 // Ends the program, so that no figure is printed for work that failed.

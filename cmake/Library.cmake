@@ -17,23 +17,53 @@ set_target_properties(cudart_lite_objects PROPERTIES
   INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD_MODE GROUP)
 target_compile_options(cudart_lite_objects PRIVATE
   -O2 -fno-tree-vectorize -fno-lto -ffunction-sections -fdata-sections -Wno-deprecated-declarations
-  # A "unique" symbol would keep dlclose from unloading the plug-in that holds it.
+  # objcopy cannot make a "unique" symbol local.
   $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+target_compile_definitions(cudart_lite_objects PRIVATE BOOST_CONTAINER_USER_DEFINED_THROW_CALLBACKS)
 target_link_libraries(cudart_lite_objects PRIVATE cudart_lite_options Boost::headers)
 
+# Gives the static form of the C++ library that the compiler uses.
+function(cudart_lite_find_cxx_runtime result)
+  include(CheckCXXSymbolExists)
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_cxx_symbol_exists(_LIBCPP_VERSION ciso646 CUDART_LITE_USES_LIBCXX)
+  set(names libstdc++.a)
+  if(CUDART_LITE_USES_LIBCXX)
+    set(names libc++.a libc++abi.a)
+  endif()
+  separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_COMPILER_ARG1} ${CMAKE_CXX_FLAGS}")
+  set(archives "")
+  foreach(name IN LISTS names)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} ${flags} -print-file-name=${name}
+      OUTPUT_VARIABLE archive OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(NOT IS_ABSOLUTE "${archive}")
+      message(FATAL_ERROR "cudart_lite folds in a private copy of the C++ runtime, and ${CMAKE_CXX_COMPILER} finds no "
+        "${name}. Install it (on Fedora and RHEL, libstdc++-static), or name it in CUDART_LITE_CXX_RUNTIME.")
+    endif()
+    list(APPEND archives ${archive})
+  endforeach()
+  set(${result} ${archives} PARENT_SCOPE)
+endfunction()
+
+set(cxx_runtime ${CUDART_LITE_CXX_RUNTIME})
+if(NOT cxx_runtime)
+  cudart_lite_find_cxx_runtime(cxx_runtime)
+endif()
+
 # The archive has one member, so a linker takes all of it or none, and never fills gaps from libcudart.
-# --unique keeps each function in a section of its own, for --gc-sections.
 set(cudart_lite_object ${PROJECT_BINARY_DIR}/cudart_lite.o)
 add_custom_command(OUTPUT ${cudart_lite_object}
-  COMMAND ${CMAKE_LINKER} -r --unique -o ${cudart_lite_object} $<TARGET_OBJECTS:cudart_lite_objects>
-  DEPENDS cudart_lite_objects $<TARGET_OBJECTS:cudart_lite_objects>
-  COMMENT "Joining the library into one object" COMMAND_EXPAND_LISTS VERBATIM)
+  COMMAND ${CMAKE_COMMAND} -DLINKER=${CMAKE_LINKER} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY}
+          "-DOBJECTS=$<TARGET_OBJECTS:cudart_lite_objects>" "-DRUNTIME=${cxx_runtime}" -DOUTPUT=${cudart_lite_object}
+          -P ${CMAKE_CURRENT_LIST_DIR}/Seal.cmake
+  DEPENDS cudart_lite_objects $<TARGET_OBJECTS:cudart_lite_objects> ${CMAKE_CURRENT_LIST_DIR}/Seal.cmake
+  COMMENT "Sealing the library into one object" VERBATIM)
 
 add_library(cudart_lite STATIC ${cudart_lite_object})
 add_library(cudart_lite::cudart_lite ALIAS cudart_lite)
-set_target_properties(cudart_lite PROPERTIES LINKER_LANGUAGE CXX)
+set_target_properties(cudart_lite PROPERTIES LINKER_LANGUAGE C)
 target_include_directories(cudart_lite INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-# The C++ library is named for the sake of programs written in C.
-target_link_libraries(cudart_lite INTERFACE CUDA::toolkit pthread ${CMAKE_DL_LIBS} stdc++ m)
+# Before 2.34, glibc keeps threads and dlopen in libraries of their own.
+target_link_libraries(cudart_lite INTERFACE CUDA::toolkit pthread ${CMAKE_DL_LIBS})
 # Only this archive has that function, so it is linked even where libcudart comes first on the line.
 target_link_options(cudart_lite INTERFACE $<HOST_LINK:LINKER:--undefined=cudartLiteGetErrorDetail>)

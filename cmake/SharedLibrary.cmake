@@ -17,7 +17,7 @@ add_custom_command(OUTPUT ${exports}/renamed.o BYPRODUCTS ${exports}/exports.c $
   COMMENT "Listing the exported functions" VERBATIM)
 
 add_library(cudart_lite_shared SHARED ${exports}/renamed.o ${exports}/exports.c)
-set_target_properties(cudart_lite_shared PROPERTIES OUTPUT_NAME cudart SOVERSION ${soversion} LINKER_LANGUAGE CXX
+set_target_properties(cudart_lite_shared PROPERTIES OUTPUT_NAME cudart SOVERSION ${soversion} LINKER_LANGUAGE C
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/shared INTERPROCEDURAL_OPTIMIZATION OFF)
 target_link_libraries(cudart_lite_shared PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(cudart_lite_shared PRIVATE LINKER:--version-script=${exports}/versions.map,--gc-sections,-z,defs)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/exceptions.h"
 #include "base/exit_gate.h"
 #include "driver/context.h"
 #include "driver/devices.h"

@@ -18,10 +18,14 @@ enum class FunctionId : uint16_t {
   kCount
 };
 
-// Null where the driver lacks the function. Threads that race to load the driver store the same values.
+// A function is looked up at its first call: finding them all would take as long as loading a small image.
+// Threads that race store the same value.
 extern std::atomic<void*> function_table[static_cast<size_t>(FunctionId::kCount)];
 
-COLD cudaError_t fail_missing_function(FunctionId id);
+// Both fill the function's slot, unless the driver lacks it.
+COLD cudaError_t find_driver_function(FunctionId id);
+bool driver_has(FunctionId id);
+
 COLD cudaError_t fail_in_driver(FunctionId id, CUresult result);
 
 template <FunctionId Id, Ordering Order, class Signature>
@@ -40,16 +44,16 @@ struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
 
   // Leaves open frames alone. Only for callers that submit those frames, or know that none is affected.
   cudaError_t unordered(Parameters... arguments) const {
-    const auto function = reinterpret_cast<CUresult (*)(Parameters...)>(address());
-    if (function == nullptr) return fail_missing_function(Id);
-    const CUresult result = function(arguments...);
+    if (address() == nullptr) [[unlikely]]
+      TRY(find_driver_function(Id));
+    const CUresult result = reinterpret_cast<CUresult (*)(Parameters...)>(address())(arguments...);
     return result == CUDA_SUCCESS ? cudaSuccess : fail_in_driver(Id, result);
   }
 
-  bool available() const { return address() != nullptr; }
+  bool available() const { return address() != nullptr || driver_has(Id); }
 
  private:
-  static void* address() { return function_table[static_cast<size_t>(Id)].load(std::memory_order_relaxed); }
+  static void* address() { return function_table[static_cast<size_t>(Id)].load(std::memory_order_acquire); }
 };
 
 namespace cu {

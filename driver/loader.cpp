@@ -41,7 +41,8 @@ const char* name_of(FunctionId id) {
   return name;
 }
 
-std::atomic<void*> driver_library{nullptr};  // set once the table is filled
+using GetProcAddress = CUresult (*)(const char*, void**, int, cuuint64_t, void*);
+std::atomic<GetProcAddress> get_proc_address{nullptr};  // set once a usable driver is found
 std::atomic<int> found_version{0};
 
 int major_of(int version) { return version / 1000; }
@@ -81,26 +82,25 @@ cudaError_t check_version(const char* path, void* library) {
   return cudaSuccess;
 }
 
-cudaError_t resolve_functions(const char* path, void* library) {
-  using GetProcAddress = CUresult (*)(const char*, void**, int, cuuint64_t, void*);
-  const auto get_address = reinterpret_cast<GetProcAddress>(os::find_export(library, "cuGetProcAddress_v2"));
-  if (get_address == nullptr) return fail(cudaErrorInsufficientDriver, "%s does not export cuGetProcAddress_v2", path);
-  std::atomic<void*>* slot = function_table;
-  const char* name = kFunctionNames;
-  for (const FunctionRequest& request : kRequests) {
-    void* address = nullptr;
-    if (request.version <= found_version) {
-      const auto flags =
-          request.per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
-      const CUresult result = get_address(name, &address, request.version, flags, nullptr);
-      if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_FOUND) {
-        return fail(static_cast<cudaError_t>(result), "%s failed to look up %s (error %d)", path, name, result);
-      }
-    }
-    (slot++)->store(address, std::memory_order_relaxed);
-    name = next_name(name);
-  }
+cudaError_t find_look_up(const char* path, void* library) {
+  const auto found = reinterpret_cast<GetProcAddress>(os::find_export(library, "cuGetProcAddress_v2"));
+  if (found == nullptr) return fail(cudaErrorInsufficientDriver, "%s does not export cuGetProcAddress_v2", path);
+  get_proc_address = found;
   return cudaSuccess;
+}
+
+// Leaves the function's slot null if the driver lacks it.
+CUresult look_up(FunctionId id, void*& address) {
+  const FunctionRequest& request = kRequests[static_cast<size_t>(id)];
+  const GetProcAddress get_address = get_proc_address;
+  address = nullptr;
+  if (get_address == nullptr || is_forked_child() || request.version > found_version) return CUDA_SUCCESS;
+  const auto flags =
+      request.per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
+  const CUresult result = get_address(name_of(id), &address, request.version, flags, nullptr);
+  if (result != CUDA_SUCCESS) address = nullptr;
+  function_table[static_cast<size_t>(id)].store(address, std::memory_order_release);
+  return result != CUDA_ERROR_NOT_FOUND ? result : CUDA_SUCCESS;
 }
 
 // With an empty table, every call in the child fails before it reaches the driver.
@@ -113,14 +113,12 @@ void enter_forked_child() {
 }  // namespace
 
 cudaError_t ensure_driver_library() {
-  if (driver_library.load(std::memory_order_acquire) != nullptr) return cudaSuccess;
+  if (get_proc_address.load(std::memory_order_acquire) != nullptr) return cudaSuccess;
   const char* path = nullptr;
   void* library = nullptr;
   TRY(open_driver(path, library));
   TRY(check_version(path, library));
-  TRY(resolve_functions(path, library));
-  driver_library = library;
-  return cudaSuccess;
+  return find_look_up(path, library);
 }
 
 cudaError_t initialise_driver() {
@@ -144,9 +142,19 @@ cudaError_t initialise_driver() {
 
 int driver_version() { return found_version; }
 
-cudaError_t fail_missing_function(FunctionId id) {
+bool driver_has(FunctionId id) {
+  void* address = nullptr;
+  return look_up(id, address) == CUDA_SUCCESS && address != nullptr;
+}
+
+cudaError_t find_driver_function(FunctionId id) {
+  void* address = nullptr;
+  if (const CUresult result = look_up(id, address); result != CUDA_SUCCESS) {
+    return fail(static_cast<cudaError_t>(result), "the driver failed to look up %s (error %d)", name_of(id), result);
+  }
+  if (address != nullptr) return cudaSuccess;
   if (is_forked_child()) return fail_in_forked_child();
-  if (driver_library == nullptr) return fail(cudaErrorInitializationError, "the driver is not loaded");
+  if (get_proc_address == nullptr) return fail(cudaErrorInitializationError, "the driver is not loaded");
   const FunctionRequest& request = kRequests[static_cast<size_t>(id)];
   return fail(cudaErrorCallRequiresNewerDriver, "this needs a newer driver: CUDA %d.%d's lacks %s, from CUDA %d.%d",
               major_of(found_version), minor_of(found_version), name_of(id), major_of(request.version),

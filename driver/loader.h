@@ -1,4 +1,4 @@
-// Finds the driver and fills the function table.
+// Finds the driver and its functions.
 // It takes no lock, since a plug-in's constructor may call in while it holds the dynamic loader's.
 // A failure is not remembered: the next call tries again.
 #pragma once
@@ -7,7 +7,7 @@
 
 namespace cudart_lite_impl {
 
-// Opens the driver's library and resolves its functions, without initialising it.
+// Opens the driver's library, without initialising it.
 cudaError_t ensure_driver_library();
 // The same, and initialises it. Prefer ensure_driver(), which also finds the devices.
 cudaError_t initialise_driver();

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <list>
 
+#include "base/exceptions.h"
 #include "base/fork.h"
 #include "base/global.h"
 #include "base/log.h"

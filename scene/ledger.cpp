@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/exceptions.h"
 #include "base/global.h"
 #include "base/log.h"
 #include "scene/accounts.h"

@@ -5,8 +5,6 @@ find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 
 add_library(cudart_lite_image STATIC decompress.cpp ${PROJECT_SOURCE_DIR}/registry/fatbin.cpp)
-# The reader stays an object of its own, since the tool gets it from the library's archive.
-set_target_properties(cudart_lite_image PROPERTIES UNITY_BUILD OFF
-  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_target_properties(cudart_lite_image PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(cudart_lite_image SYSTEM PRIVATE ${LZ4_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
 target_link_libraries(cudart_lite_image PRIVATE cudart_lite_options ${LZ4_LIBRARY} ${ZSTD_LIBRARY})

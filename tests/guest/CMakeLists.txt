@@ -33,10 +33,8 @@ target_link_libraries(guest_test PRIVATE isolated_main test_support CUDA::cuda_d
 add_dependencies(guest_test plugin1)
 cudart_lite_add_image(other_architecture.fatbin other_architecture.cu -fatbin -gencode arch=compute_75,code=sm_75)
 cudart_lite_add_image(bad_ptx.fatbin bad_ptx.cu -fatbin -gencode arch=compute_75,code=compute_75)
-# Only this program's own calls reach failing_new.cpp. Keeping its template instances private keeps the simulator's away.
-file(CONFIGURE OUTPUT private.map CONTENT "{ local: _Z*; };\n")
-target_link_options(guest_test PRIVATE
-  LINKER:--wrap=_Znwm,--wrap=_Znam,--version-script=${CMAKE_CURRENT_BINARY_DIR}/private.map)
+# For failing_new.cpp and failing_driver.cpp.
+target_link_options(guest_test PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=posix_memalign,--wrap=dlsym)
 cudart_lite_add_test(guest_test LABELS asan tsan toolkit COMMAND guest_test --gtest_filter=-Simulated*:Soak*)
 cudart_lite_add_test(guest_test.simulated SIMULATOR LABELS asan toolkit COMMAND guest_test --gtest_filter=Simulated*)
 cudart_lite_add_test(guest_test.soak TIMEOUT 600 COMMAND guest_test --gtest_filter=Soak*)

@@ -1,6 +1,6 @@
 #include "tests/guest/failing_new.h"
 
-#include <new>
+#include <cerrno>
 #include <utility>
 
 namespace {
@@ -8,9 +8,7 @@ namespace {
 thread_local size_t allocation_count = 0;
 thread_local size_t failing_allocation = 0;
 
-void count_allocation() {
-  if (++allocation_count == failing_allocation) throw std::bad_alloc();
-}
+bool next_allocation_fails() { return ++allocation_count == failing_allocation; }
 
 }  // namespace
 
@@ -18,10 +16,17 @@ size_t allocations_so_far() { return allocation_count; }
 void fail_allocation(size_t nth) { failing_allocation = allocation_count + nth; }
 bool cancel_allocation_failure() { return std::exchange(failing_allocation, 0) > allocation_count; }
 
-// The linker's --wrap sends operator new and new[] here.
+// The linker's --wrap sends here the calls that are linked into this program: the library's, and not libstdc++'s.
 extern "C" {
-void* __real__Znwm(size_t bytes);
-void* __real__Znam(size_t bytes);
-void* __wrap__Znwm(size_t bytes) { return count_allocation(), __real__Znwm(bytes); }
-void* __wrap__Znam(size_t bytes) { return count_allocation(), __real__Znam(bytes); }
+void* __real_malloc(size_t bytes);
+void* __real_realloc(void* memory, size_t bytes);
+int __real_posix_memalign(void** memory, size_t alignment, size_t bytes);
+
+void* __wrap_malloc(size_t bytes) { return next_allocation_fails() ? nullptr : __real_malloc(bytes); }
+void* __wrap_realloc(void* memory, size_t bytes) {
+  return next_allocation_fails() ? nullptr : __real_realloc(memory, bytes);
+}
+int __wrap_posix_memalign(void** memory, size_t alignment, size_t bytes) {
+  return next_allocation_fails() ? ENOMEM : __real_posix_memalign(memory, alignment, bytes);
+}
 }
