@@ -78,8 +78,15 @@ cudaError_t take_last_error() {
 const char* error_detail() { return errors.detail; }
 
 bool is_sticky(cudaError_t error) {
+  // Numbers, since older toolkits lack the names.
+  constexpr int kContained = 226;
+  constexpr int kTensorMemoryLeak = 721;
+  constexpr int kMpsClientTerminated = 810;
+  constexpr int kExternalDevice = 911;
+  const int code = error;
   return error == cudaErrorIllegalAddress || error == cudaErrorLaunchTimeout || error == cudaErrorAssert ||
-         error == cudaErrorECCUncorrectable ||
+         error == cudaErrorECCUncorrectable || code == kContained || code == kTensorMemoryLeak ||
+         code == kMpsClientTerminated || code == kExternalDevice ||
          (error >= cudaErrorHardwareStackError && error <= cudaErrorLaunchFailure);
 }
 

@@ -62,8 +62,9 @@ void close_exit_gate() {
   const auto is_another = [](const ThreadMark& mark) { return &mark != gate_detail::own_mark && mark.taken; };
   const auto is_inside = [&](const ThreadMark& mark) { return is_another(mark) && mark.depth != 0; };
   if (find_mark(is_another) == nullptr) return;
-  // The first sleep stands in for the memory fence that calls leave out: by its end their stores can be seen.
-  for (int waited = 0; waited == 0 || (waited < kMostMilliseconds && find_mark(is_inside) != nullptr); ++waited) {
+  // This is the fence that calls leave out: after it, each has either marked its thread or will see the gate closed.
+  os::fence_all_threads();
+  for (int waited = 0; waited < kMostMilliseconds && find_mark(is_inside) != nullptr; ++waited) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }

@@ -1,7 +1,5 @@
 #include "base/log.h"
 
-#include <strings.h>
-
 #include <atomic>
 #include <cstdarg>
 #include <cstdio>
@@ -10,24 +8,15 @@
 #include "base/error.h"
 #include "base/exceptions.h"
 #include "base/global.h"
+#include "base/settings.h"
 
 namespace cudart_lite_impl {
 namespace {
 
 constexpr const char* kLevelNames[] = {"off", "error", "warning", "info"};
 
-// The most detailed level that goes to standard error. Any value but a level's name or "0" asks for everything.
-int read_printed_level() {
-  const char* value = os::environment("CUDART_LITE_LOG");
-  if (value == nullptr || strcasecmp(value, "0") == 0) return 0;
-  for (int level = 0; level < cudartLiteLogInfo; ++level) {
-    if (strcasecmp(value, kLevelNames[level]) == 0) return level;
-  }
-  return cudartLiteLogInfo;
-}
-
 struct LogSinks {
-  const int printed_level = read_printed_level();
+  const int printed_level = printed_log_level();
   std::recursive_mutex mutex;  // held while the callback runs
   std::atomic<cudartLiteLogCallback> callback{nullptr};
   void* user_data = nullptr;

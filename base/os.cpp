@@ -4,9 +4,10 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <climits>
@@ -14,9 +15,23 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <span>
+#include <utility>
 
 #include "base/compiler.h"
+
+// The headers of Linux before 4.3 lack it. Every 64-bit architecture but x86 has the second number.
+#ifndef SYS_membarrier
+#ifdef __x86_64__
+#define SYS_membarrier 324
+#else
+#define SYS_membarrier 283
+#endif
+#endif
+
+extern "C" int __cxa_atexit(void (*handler)(void*), void* argument, void* owner) noexcept;
+extern "C" void __cxa_finalize(void* owner);
 
 namespace cudart_lite_impl::os {
 namespace {
@@ -34,8 +49,18 @@ std::atomic<UnloadHook*> unload_hooks{nullptr};
 // dlclose runs destructor functions before exit handlers, and exit() runs them after: whichever is first tells which.
 RUNS_WITH_DESTRUCTORS void notice_unload() { leave_running_phase(Phase::kUnloading); }
 
-// The priority puts this after the module's static destructors.
+constinit std::mutex watches_mutex;
+std::atomic<ExitWatch*> newest_watch{nullptr};
+
+// A watch's handler must not outlive its code, even if an exit handler is what unloads us.
+void disarm_watches() {
+  // A child of fork() may find the lock held for ever.
+  if (!std::unique_lock(watches_mutex, std::try_to_lock)) return;
+  while (ExitWatch* watch = newest_watch) watch->disarm();
+}
+
 RUNS_AFTER_DESTRUCTORS void run_unload_hooks() {
+  disarm_watches();
   if (phase != Phase::kUnloading) return;
   while (UnloadHook* hook = unload_hooks.load()) {
     unload_hooks = hook->next;
@@ -62,10 +87,27 @@ void create_thread_exit_key() {
   if (has_thread_exit_key) call_at_unload(remove);
 }
 
-bool module_holds(const dl_phdr_info& module, uintptr_t address) {
-  return std::ranges::any_of(std::span(module.dlpi_phdr, module.dlpi_phnum), [&](const auto& segment) {
-    return segment.p_type == PT_LOAD && address - module.dlpi_addr - segment.p_vaddr < segment.p_memsz;
-  });
+Segment segment_of(const dl_phdr_info& module, const void* address) {
+  for (const auto& header : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+    const Segment segment{module.dlpi_phdr, false, module.dlpi_addr + header.p_vaddr, header.p_memsz};
+    if (header.p_type == PT_LOAD && segment.holds(address)) return segment;
+  }
+  return {};
+}
+
+// Visits the program and then each shared library, until `visit` returns true. It must not throw.
+template <class Visit>
+void visit_modules(Visit visit) {
+  const auto call = [](dl_phdr_info* module, size_t, void* closure) {
+    return int{(*static_cast<Visit*>(closure))(*module)};
+  };
+  dl_iterate_phdr(call, &visit);
+}
+
+char starting_directory[PATH_MAX];
+
+RUNS_BEFORE_CONSTRUCTORS void note_starting_directory() {
+  if (getcwd(starting_directory, sizeof starting_directory) == nullptr) starting_directory[0] = '\0';
 }
 
 }  // namespace
@@ -82,44 +124,71 @@ void* find_export(void* library, const char* name) { return dlsym(library, name)
 
 void* find_in_host(const char* name) { return dlsym(RTLD_DEFAULT, name); }
 
+Segment segment_containing(const void* address) {
+  Segment found;
+  bool is_program = true;
+  visit_modules([&](const dl_phdr_info& module) {
+    found = segment_of(module, address);
+    found.is_in_program = std::exchange(is_program, false) && found.module != nullptr;
+    return found.module != nullptr;
+  });
+  return found;
+}
+
 std::string file_containing(const void* address) {
-  struct Search {
-    uintptr_t address;
-    char file[PATH_MAX];
-  } search{reinterpret_cast<uintptr_t>(address), "memory"};
-  const auto visit = [](dl_phdr_info* module, size_t, void* closure) {
-    auto& [wanted, file] = *static_cast<Search*>(closure);
-    if (!module_holds(*module, wanted)) return 0;
-    snprintf(file, sizeof file, "%s", module->dlpi_name[0] != '\0' ? module->dlpi_name : program_invocation_name);
-    return 1;
-  };
-  dl_iterate_phdr(visit, &search);
-  return search.file;
+  char file[PATH_MAX] = "memory";
+  visit_modules([&](const dl_phdr_info& module) {
+    if (segment_of(module, address).module == nullptr) return false;
+    snprintf(file, sizeof file, "%s", module.dlpi_name[0] != '\0' ? module.dlpi_name : program_invocation_name);
+    return true;
+  });
+  return file;
 }
 
-bool is_in_program(const void* address) {
-  // The program comes first, and any result but 0 ends the walk.
-  const auto visit = [](dl_phdr_info* module, size_t, void* wanted) {
-    return module_holds(*module, reinterpret_cast<uintptr_t>(wanted)) ? 1 : -1;
-  };
-  return dl_iterate_phdr(visit, const_cast<void*>(address)) == 1;
+bool is_in_own_module(const void* address) {
+  return segment_containing(address).module == segment_containing(&phase).module;
 }
 
-const char* environment(const char* name) {
-  const char* value = secure_getenv(name);
-  return value != nullptr && *value != '\0' ? value : nullptr;
+uint64_t unload_count() {
+  uint64_t count = 0;
+  visit_modules([&](const dl_phdr_info& module) {
+    count = module.dlpi_subs;
+    return true;
+  });
+  return count;
 }
 
-std::string demangle(const char* name) {
+const char* environment(const char* name) { return secure_getenv(name); }
+
+std::string demangle(const std::string& name) {
   // Without the prefix, a variable named "f" would come back as "float".
-  if (strncmp(name, "_Z", 2) != 0) return name;
+  if (!name.starts_with("_Z")) return name;
   int status = 0;
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name, nullptr, nullptr, &status), free);
+  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, &status),
+                                                     free);
   if (status == -1) throw std::bad_alloc();
   return plain ? plain.get() : name;
 }
 
 uint32_t process_id() { return getpid(); }
+
+std::string from_starting_directory(const std::string& path) {
+  return path.starts_with('/') || starting_directory[0] != '/' ? path : starting_directory + ('/' + path);
+}
+
+void fence_all_threads() {
+  const auto membarrier = [](int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; };
+  // Numbers, since the headers of kernels before 4.14 lack the names.
+  constexpr int kPrivateExpedited = 8;
+  constexpr int kRegisterPrivateExpedited = 16;
+  if (membarrier(kRegisterPrivateExpedited) && membarrier(kPrivateExpedited)) return;
+  // Without it, x86's kernel still interrupts every processor that runs one of our threads when a page loses access.
+  const size_t size = sysconf(_SC_PAGESIZE);
+  void* const page = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) return;
+  *static_cast<volatile char*>(page) = 1;
+  munmap(page, size);
+}
 
 void call_in_forked_children(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
 
@@ -140,8 +209,29 @@ void call_at_unload(UnloadHook& hook) {
 
 void call_at_exit(void (*handler)()) { (void)atexit(handler); }
 
-void watch_for_exit() {
-  call_at_exit([] { leave_running_phase(Phase::kExiting); });
+// The watch owns its handler, as a shared library would, which is the one way to take a handler back.
+void ExitWatch::arm() {
+  const auto notice_exit = [](void* watch) {
+    if (static_cast<ExitWatch*>(watch)->armed_) leave_running_phase(Phase::kExiting);
+  };
+  const std::lock_guard lock(watches_mutex);
+  if (armed_.exchange(true)) return;
+  newer_ = nullptr;
+  older_ = newest_watch.exchange(this);
+  if (older_ != nullptr) older_->newer_ = this;
+  (void)::__cxa_atexit(notice_exit, this, this);
+}
+
+void ExitWatch::disarm() {
+  const std::lock_guard lock(watches_mutex);
+  if (!armed_.exchange(false)) return;
+  if (older_ != nullptr) older_->newer_ = newer_;
+  if (newer_ != nullptr) {
+    newer_->older_ = older_;
+  } else {
+    newest_watch = older_;
+  }
+  ::__cxa_finalize(this);
 }
 
 bool process_is_exiting() { return phase == Phase::kExiting; }

@@ -1,6 +1,7 @@
 // Everything that the library asks of the operating system. A port replaces os.cpp.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 
@@ -12,16 +13,37 @@ extern const char* const kDriverName;
 // Null on failure, and then `problem` is valid until this thread's next call. The library is never unloaded.
 void* open_library(const char* path, const char*& problem);
 void* find_export(void* library, const char* name);
-// The program or shared library that holds `address`. It does not wait for a dlopen or dlclose on another thread.
-std::string file_containing(const void* address);
-// Whether it lies in the program itself, which unlike a shared library is never unmapped.
-bool is_in_program(const void* address);
+// What the host's own libraries export under this name, or null.
+void* find_in_host(const char* name);
 
-// Null if the variable is unset or empty, and always in a setuid program.
+// A mapped part of the program or of a shared library.
+struct Segment {
+  const void* module = nullptr;  // equal for the parts of one file; null for none
+  bool is_in_program = false;    // which, unlike a shared library, is never unmapped
+  uintptr_t start = 0;
+  size_t size = 0;
+
+  bool holds(const void* address) const { return reinterpret_cast<uintptr_t>(address) - start < size; }
+  bool is_in_library() const { return module != nullptr && !is_in_program; }
+};
+
+// None of these waits for a dlopen or dlclose on another thread.
+Segment segment_containing(const void* address);
+std::string file_containing(const void* address);
+// Whether it lies in the same file as this copy of cudart_lite.
+bool is_in_own_module(const void* address);
+// Changes whenever a shared library is unmapped.
+uint64_t unload_count();
+
+// For settings.cpp. Null if the variable is unset, and always in a setuid program.
 const char* environment(const char* name);
 // A C++ name as it was written, or `name` itself if it is not mangled.
-std::string demangle(const char* name);
+std::string demangle(const std::string& name);
 uint32_t process_id();
+// `path` as it read when this module was loaded, whatever the working directory is now.
+std::string from_starting_directory(const std::string& path);
+// On return, every thread has passed a full memory fence.
+void fence_all_threads();
 
 void call_in_forked_children(void (*handler)());
 
@@ -43,11 +65,22 @@ void call_at_unload(UnloadHook& hook);
 
 // Registers a handler for exit, or for dlclose of the module that embeds us. They run the latest first.
 void call_at_exit(void (*handler)());
-// Makes process_is_exiting() true before any exit handler that is registered by now runs.
-void watch_for_exit();
-bool process_is_exiting();
+// While it is armed, process_is_exiting() is true before any exit handler runs that was registered before the arming.
+class ExitWatch {
+ public:
+  constexpr ExitWatch() = default;
+  ExitWatch(const ExitWatch&) = delete;
+  ExitWatch& operator=(const ExitWatch&) = delete;
 
-// What the host's own libraries export under this name, or null.
-void* find_in_host(const char* name);
+  void arm();
+  // Gives back what arm() took. An armed watch must stay in memory until then, or until our module is unloaded.
+  void disarm();
+
+ private:
+  std::atomic<bool> armed_{false};
+  ExitWatch* older_ = nullptr;
+  ExitWatch* newer_ = nullptr;
+};
+bool process_is_exiting();
 
 }  // namespace cudart_lite_impl::os

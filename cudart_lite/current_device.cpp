@@ -43,7 +43,6 @@ cudaError_t reset_scene(Scene& scene) {
   TRY(ensure_context());
   if (const cudaError_t error = cu::CtxSynchronize(); !is_beyond_cleanup(error)) TRY(error);
   forget_frames({.scene = scene.settings().handle});
-  const std::lock_guard lock(scene.edit_mutex);
   return scene.unload_all(own_entries_in(scene));
 }
 

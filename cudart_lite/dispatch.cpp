@@ -98,22 +98,31 @@ cudaError_t cudartLiteCheckVariable(const void* variable, size_t bytes) {
     Resolved* resolved = nullptr;
     TRY(find_registered_variable(variable, resolved));
     if (resolved->size == bytes) return cudaSuccess;
-    return fail(cudaErrorInvalidValue, "%s has %zu bytes, not %zu", os::demangle(resolved->name.c_str()).c_str(),
+    return fail(cudaErrorInvalidValue, "%s has %zu bytes, not %zu", os::demangle(resolved->name).c_str(),
                 resolved->size, bytes);
   });
 }
 
 cudaError_t cudartLiteSetLaunchCallbacks(cudartLiteLaunchCallback before, cudartLiteLaunchCallback after,
                                          void* user_data) {
-  return watcher_entry([&] { return set_launch_callbacks(before, after, user_data), cudaSuccess; });
+  return watcher_entry([&] {
+    set_launch_callbacks(before, after, user_data);
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudartLiteProfilerStart() {
-  return watcher_entry([] { return start_profiler(), cudaSuccess; });
+  return watcher_entry([] {
+    start_profiler();
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudartLiteProfilerStop() {
-  return watcher_entry([] { return stop_profiler(), cudaSuccess; });
+  return watcher_entry([] {
+    stop_profiler();
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudartLiteProfilerWrite(cudartLiteProfileFormat format, const char* path) {

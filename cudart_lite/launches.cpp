@@ -27,7 +27,10 @@ cudaError_t launch_extended(const cudaLaunchConfig_t* config, const void* kernel
 }
 
 NEVER_INLINE cudaError_t configure(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
-  const auto push = [&] { return push_configuration({grid, block, shared_bytes, stream}), cudaSuccess; };
+  const auto push = [&] {
+    push_configuration({grid, block, shared_bytes, stream});
+    return cudaSuccess;
+  };
   return entry_without_driver(push, "cudaConfigureCall");
 }
 

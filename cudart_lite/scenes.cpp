@@ -51,7 +51,7 @@ cudaError_t cudartLiteSceneCreate(cudartLiteScene_t* scene, const cudartLiteScen
 
 cudaError_t cudartLiteSceneDestroy(cudartLiteScene_t scene) {
   return scene_entry(scene, [&](const Scene& found) {
-    if (found.entries == 0) {
+    if (!found.is_entered()) {
       forget_frames({.scene = scene});
       collect_timings();
     }
@@ -84,7 +84,7 @@ cudaError_t cudartLiteSceneGetInfo(cudartLiteScene_t scene, cudartLiteSceneInfo*
     const Account& account = *found.settings().account;
     return write_struct<cudartLiteSceneInfo>(
         {0, found.name(), found.settings().context.handle, account.in_use, account.peak, account.allocations,
-         found.loaded_count(), found.late_loads},
+         found.loaded_count(), found.late_loads()},
         info);
   });
 }
@@ -102,7 +102,7 @@ cudaError_t cudartLiteSceneSetLoadPolicy(cudartLiteScene_t scene, cudartLiteLoad
   return scene_entry(scene, [&](Scene& found) {
     if (static_cast<unsigned>(policy) > cudartLiteLoadRefuse)
       return fail(cudaErrorInvalidValue, "%d is not a load policy", policy);
-    found.load_policy = policy;
+    found.set_load_policy(policy);
     return cudaSuccess;
   });
 }

@@ -1,7 +1,6 @@
 #include "driver/devices.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cstdio>
 #include <memory>
@@ -14,6 +13,8 @@
 #include "base/fork.h"
 #include "base/global.h"
 #include "base/log.h"
+#include "base/settings.h"
+#include "base/text.h"
 #include "driver/loader.h"
 
 namespace cudart_lite_impl {
@@ -29,6 +30,11 @@ struct DeviceChoice {
   std::mutex mutex;
   std::optional<std::string> list;
 
+  std::optional<std::string> given_list() {
+    const std::lock_guard lock(mutex);
+    return list;
+  }
+
   void release() {
     list.reset();
     const std::unique_ptr<DeviceView> old(view.exchange(nullptr));
@@ -39,20 +45,14 @@ struct DeviceChoice {
   }
 };
 
-std::string_view trim(std::string_view text) {
-  while (!text.empty() && isspace(static_cast<unsigned char>(text.front()))) text.remove_prefix(1);
-  while (!text.empty() && isspace(static_cast<unsigned char>(text.back()))) text.remove_suffix(1);
-  return text;
-}
-
 // Whether `text` is the start of the UUID as nvidia-smi prints it.
 bool uuid_starts_with(const CUuuid& uuid, std::string_view text) {
   char digits[2 * sizeof uuid.bytes + 1];
   for (size_t i = 0; i < sizeof uuid.bytes; ++i) snprintf(digits + 2 * i, 3, "%02x", uuid.bytes[i] & 0xff);
   if (text.starts_with("GPU-") || text.starts_with("MIG-")) text.remove_prefix(4);
   const char* next = digits;
-  for (const unsigned char letter : text) {
-    if (letter != '-' && tolower(letter) != *next++) return false;
+  for (const char letter : text) {
+    if (letter != '-' && lower_case(letter) != *next++) return false;
   }
   return next != digits;
 }
@@ -104,13 +104,12 @@ cudaError_t find_visible_devices(std::vector<CUdevice>& devices) {
   devices.resize(count);
   for (int i = 0; i < count; ++i) TRY(cu::DeviceGet(&devices[i], i));
 
-  DeviceChoice& choice = global<DeviceChoice>();
-  const std::optional<std::string> given = (std::lock_guard(choice.mutex), choice.list);
-  const char* list = given ? given->c_str() : os::environment("CUDART_LITE_DEVICES");
-  if (list == nullptr) return cudaSuccess;
+  const std::optional<std::string> given = global<DeviceChoice>().given_list();
+  const std::string list = given ? *given : device_list();
+  if (!given && list.empty()) return cudaSuccess;
   const cudaError_t error = apply_device_list(list, devices);
   if (error == cudaSuccess) return error;
-  return fail_while(error, "in %s \"%s\"", given ? "the device list" : "CUDART_LITE_DEVICES", list);
+  return fail_while(error, "in %s \"%s\"", given ? "the device list" : "CUDART_LITE_DEVICES", list.c_str());
 }
 
 NEVER_INLINE cudaError_t fix_view() {

@@ -30,6 +30,7 @@ constexpr FunctionRequest kRequests[] = {
 constexpr const char* kFunctionNames =
 #define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) "cu" #name "\0"
 #include "base/fork.h"
+#include "base/settings.h"
 #include "driver/functions.def"
     ;
 
@@ -48,44 +49,48 @@ std::atomic<int> found_version{0};
 int major_of(int version) { return version / 1000; }
 int minor_of(int version) { return version % 1000 / 10; }
 
-cudaError_t open_driver(const char*& path, void*& library) {
-  const char* chosen = os::environment("CUDART_LITE_DRIVER");
+cudaError_t open_driver(const std::string& chosen, void*& library) {
   const char* problem = "";
-  path = chosen != nullptr ? chosen : os::kDriverName;
-  library = os::open_library(path, problem);
+  library = os::open_library(chosen.empty() ? os::kDriverName : chosen.c_str(), problem);
   if (library != nullptr) return cudaSuccess;
-  if (chosen != nullptr) {
+  if (!chosen.empty()) {
     return fail(cudaErrorInsufficientDriver, "the driver that CUDART_LITE_DRIVER names cannot be opened (%s)", problem);
   }
   return fail(cudaErrorInsufficientDriver, "no NVIDIA driver is installed (%s)", problem);
 }
 
-cudaError_t check_version(const char* path, void* library) {
-  const auto get_version =
-      reinterpret_cast<PFN_cuDriverGetVersion_v2020>(os::find_export(library, "cuDriverGetVersion"));
-  if (get_version == nullptr) return fail(cudaErrorInsufficientDriver, "%s is not a CUDA driver", path);
-  const std::string file = os::file_containing(reinterpret_cast<void*>(get_version));
-  path = file.c_str();
+cudaError_t check_version(PFN_cuDriverGetVersion_v2020 get_version) {
+  const auto file = [&] { return os::file_containing(reinterpret_cast<void*>(get_version)); };
   int version = 0;
   const CUresult result = get_version(&version);
   if (result == CUDA_ERROR_STUB_LIBRARY) {
     return fail(cudaErrorStubLibrary,
-                "%s is the toolkit's stub for linking, not a driver; take it off the library path", path);
+                "%s is the toolkit's stub for linking, not a driver; take it off the library path", file().c_str());
   }
-  if (result != CUDA_SUCCESS) return fail(cudaErrorInsufficientDriver, "%s gave no version (error %d)", path, result);
+  if (result != CUDA_SUCCESS)
+    return fail(cudaErrorInsufficientDriver, "%s gave no version (error %d)", file().c_str(), result);
   found_version = version;
   if (version < kOldestDriver) {
-    return fail(cudaErrorInsufficientDriver, "%s is a CUDA %d.%d driver, and 12.0 or later is needed", path,
+    return fail(cudaErrorInsufficientDriver, "%s is a CUDA %d.%d driver, and 12.0 or later is needed", file().c_str(),
                 major_of(version), minor_of(version));
   }
-  log(cudartLiteLogInfo, "found %s, a CUDA %d.%d driver", path, major_of(version), minor_of(version));
+  if (log_enabled(cudartLiteLogInfo)) {
+    log(cudartLiteLogInfo, "found %s, a CUDA %d.%d driver", file().c_str(), major_of(version), minor_of(version));
+  }
   return cudaSuccess;
 }
 
-cudaError_t find_look_up(const char* path, void* library) {
-  const auto found = reinterpret_cast<GetProcAddress>(os::find_export(library, "cuGetProcAddress_v2"));
-  if (found == nullptr) return fail(cudaErrorInsufficientDriver, "%s does not export cuGetProcAddress_v2", path);
-  get_proc_address = found;
+NEVER_INLINE cudaError_t find_driver() {
+  const std::string chosen = chosen_driver();
+  const char* const path = chosen.empty() ? os::kDriverName : chosen.c_str();
+  void* library = nullptr;
+  TRY(open_driver(chosen, library));
+  void* const get_version = os::find_export(library, "cuDriverGetVersion");
+  if (get_version == nullptr) return fail(cudaErrorInsufficientDriver, "%s is not a CUDA driver", path);
+  TRY(check_version(reinterpret_cast<PFN_cuDriverGetVersion_v2020>(get_version)));
+  void* const look_up = os::find_export(library, "cuGetProcAddress_v2");
+  if (look_up == nullptr) return fail(cudaErrorInsufficientDriver, "%s does not export cuGetProcAddress_v2", path);
+  get_proc_address = reinterpret_cast<GetProcAddress>(look_up);
   return cudaSuccess;
 }
 
@@ -113,21 +118,16 @@ void enter_forked_child() {
 }  // namespace
 
 cudaError_t ensure_driver_library() {
-  if (get_proc_address.load(std::memory_order_acquire) != nullptr) return cudaSuccess;
-  const char* path = nullptr;
-  void* library = nullptr;
-  TRY(open_driver(path, library));
-  TRY(check_version(path, library));
-  return find_look_up(path, library);
+  return get_proc_address.load(std::memory_order_acquire) != nullptr ? cudaSuccess : find_driver();
 }
 
 cudaError_t initialise_driver() {
   static std::atomic<bool> watching{false};
+  static constinit os::ExitWatch exit_watch;
   TRY(ensure_driver_library());
   const cudaError_t error = cu::Init(0);
   if (error == cudaErrorNoDevice) {
-    return fail(error, "the driver found no GPU%s",
-                os::environment("CUDA_VISIBLE_DEVICES") != nullptr ? " among CUDA_VISIBLE_DEVICES" : "");
+    return fail(error, "the driver found no GPU%s", driver_hides_devices() ? " among CUDA_VISIBLE_DEVICES" : "");
   }
   if (error == cudaErrorInitializationError) {
     return fail(error, "the driver cannot start, as happens in a child of fork() once the parent has used CUDA");
@@ -135,7 +135,7 @@ cudaError_t initialise_driver() {
   if (error == cudaSuccess && !watching.exchange(true)) {
     os::call_in_forked_children(enter_forked_child);
     os::call_at_exit(close_exit_gate);
-    os::watch_for_exit();
+    exit_watch.arm();
   }
   return error;
 }

@@ -1,6 +1,7 @@
 #include "frames/open_frames.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/exit_gate.h"
 #include "base/fork.h"
@@ -135,7 +136,10 @@ void forget_matching(const FrameFilter& filter) {
     return frame.stream() == filter.stream || frame.context().handle == filter.context ||
            (filter.scene != nullptr && frame.scene() == filter.scene);
   };
-  (void)visit_open_frames(matches, [](Frame& frame) { return frame.forget(submitter_of(frame)), cudaSuccess; });
+  (void)visit_open_frames(matches, [](Frame& frame) {
+    frame.forget(submitter_of(frame));
+    return cudaSuccess;
+  });
   FrameTable& table = global<FrameTable>();
   for (;;) {
     std::shared_ptr<Frame> dropped;

@@ -1,6 +1,7 @@
 #include "frames/patched_graph.h"
 
 #include <cstring>
+#include <utility>
 
 #include "base/log.h"
 

@@ -1,6 +1,7 @@
 #include "frames/recorder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error_names.h"
 
@@ -28,7 +29,7 @@ void Recorder::begin() {
 bool Recorder::can_record() {
   if (!may_be_capturing_) [[likely]]
     return true;
-  if (watching_) return false;
+  if (watching_ || launches_block_) return false;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   may_be_capturing_ =
       cu::StreamIsCapturing.unordered(stream_, &status) != cudaSuccess || status != CU_STREAM_CAPTURE_STATUS_NONE;

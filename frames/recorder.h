@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "base/settings.h"
 #include "base/spin_lock.h"
 #include "frames/graph_cache.h"
 #include "frames/memory_routes.h"
@@ -46,6 +47,7 @@ class Recorder {
 
   const CUstream stream_;
   const ContextRef context_;
+  const bool launches_block_ = launches_may_block();
   std::atomic<cudartLiteScene_t> scene_{nullptr};
 
   SpinLock lock_;

@@ -63,7 +63,7 @@ cudaError_t find_broken_limit(cudaError_t error, const Launch& launch, const Tar
 }  // namespace
 
 std::string kernel_name(const Target& target) {
-  if (target.resolved != nullptr) return os::demangle(target.resolved->name.c_str());
+  if (target.resolved != nullptr) return os::demangle(target.resolved->name);
   const char* name = "an unnamed kernel";
   if (cu::FuncGetName.available()) (void)cu::FuncGetName(&name, target.function);
   return os::demangle(name);

@@ -9,6 +9,7 @@
 #include "base/fork.h"
 #include "base/global.h"
 #include "base/log.h"
+#include "base/settings.h"
 #include "launch/launch_errors.h"
 #include "launch/timing_report.h"
 #include "launch/watch.h"
@@ -98,17 +99,30 @@ void Profiler::collect(bool wait) {
 
 std::atomic<bool> profiler_used{false};
 
-void write_trace_at_exit() {
-  if (is_forked_child()) return;
+// What CUDART_LITE_TRACE asks for.
+struct ExitTrace {
+  ExitTrace();
+  void release() { std::string().swap(path); }
+
+  std::string path = trace_path();
+};
+
+cudaError_t write_exit_trace() {
   try {
-    const char* path = os::environment("CUDART_LITE_TRACE");
-    if (path != nullptr && write_profile(cudartLiteProfileTrace, path) != cudaSuccess) {
-      // Whoever set the variable has asked to hear of it.
-      fprintf(stderr, "cudart_lite: CUDART_LITE_TRACE: %s\n", sentence_for(cudaErrorOperatingSystem));
-    }
-  } catch (const std::exception&) {
-    log_if_failed(fail_from_exception(), "writing the trace");
+    return write_profile(cudartLiteProfileTrace, global<ExitTrace>().path.c_str());
+  } catch (...) {
+    return fail_from_exception();
   }
+}
+
+ExitTrace::ExitTrace() {
+  if (path.empty()) return;
+  if ((watchers & kWatchProfiler) == 0) start_profiler();
+  os::call_at_exit([] {
+    const cudaError_t error = is_forked_child() ? cudaSuccess : write_exit_trace();
+    // Whoever set the variable has asked to hear of it.
+    if (error != cudaSuccess) fprintf(stderr, "cudart_lite: CUDART_LITE_TRACE: %s\n", sentence_for(error));
+  });
 }
 
 }  // namespace
@@ -124,14 +138,7 @@ void start_profiler() {
 
 void stop_profiler() { watchers &= ~kWatchProfiler; }
 
-void start_trace_from_environment() {
-  [[maybe_unused]] static const bool tracing = [] {
-    if (os::environment("CUDART_LITE_TRACE") == nullptr) return false;
-    if ((watchers & kWatchProfiler) == 0) start_profiler();
-    os::call_at_exit(write_trace_at_exit);
-    return true;
-  }();
-}
+void start_trace_from_environment() { global<ExitTrace>(); }
 
 cudaError_t submit_timed(const Launch& launch, const Target& target) {
   // Reading events in batches keeps the queries out of most launches.
@@ -175,7 +182,11 @@ cudaError_t write_profile(cudartLiteProfileFormat format, const char* path) {
   if (file != nullptr) {
     Profiler& profiler = global<Profiler>();
     const std::lock_guard lock(profiler.mutex);
-    format == cudartLiteProfileTable ? profiler.report.write_table(file) : profiler.report.write_trace(file);
+    if (format == cudartLiteProfileTable) {
+      profiler.report.write_table(file);
+    } else {
+      profiler.report.write_trace(file);
+    }
     if (fflush(file) == 0 && ferror(file) == 0) return cudaSuccess;
   }
   return fail(cudaErrorOperatingSystem, "cannot write %s: %s", path != nullptr ? path : "the output", strerror(errno));

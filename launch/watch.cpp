@@ -1,5 +1,7 @@
 #include "launch/watch.h"
 
+#include <utility>
+
 #include "base/global.h"
 #include "launch/frame_hooks.h"
 #include "launch/launch_errors.h"

@@ -1,16 +1,17 @@
 #include "registry/registry.h"
 
 #include <algorithm>
-#include <atomic>
-#include <condition_variable>
-#include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include "base/fork.h"
 #include "base/global.h"
 
 namespace cudart_lite_impl {
+namespace {
 
 // An image's symbols lie close together, so a range check rules out most images, and registering needs no index.
 class AddressRange {
@@ -28,25 +29,33 @@ class AddressRange {
   uintptr_t last_ = 0;
 };
 
+// The start of a wrapper: its magic number, its version and the address of its code.
+struct Fingerprint {
+  explicit Fingerprint(const void* code) { memcpy(words, code, sizeof words); }
+  bool operator==(const Fingerprint&) const = default;
+  uint64_t words[2];
+};
+
 struct RegisteredImage {
+  ~RegisteredImage() { exit_watch.disarm(); }
+
   const void* code = nullptr;
   ImageId id = new_image_id();
-  std::vector<Symbol> symbols;
+  std::vector<SymbolRecord> symbols;
   AddressRange kernels;
   AddressRange data;
   bool has_managed = false;
-  int pins = 0;
+  bool is_unmapped = false;
+  os::ExitWatch exit_watch;
+  std::optional<Fingerprint> fingerprint;  // if it lies in a shared library
   std::vector<std::unique_ptr<std::byte[]>> placeholders;
 };
-
-namespace {
-
 using Images = std::vector<std::unique_ptr<RegisteredImage>>;
 
 struct Registry {
   std::mutex mutex;
-  std::condition_variable unpinned;
   Images images;  // in order of id
+  uint64_t unloads_seen = 0;
 
   void release() { images = Images(); }
 
@@ -59,9 +68,32 @@ std::atomic<bool> incomplete{false};
 std::atomic<ImageListener> image_listener{nullptr};
 
 RegisteredImage& image_of(void** handle) { return *reinterpret_cast<RegisteredImage*>(handle); }
-void*& managed_address(const Symbol& symbol) { return *static_cast<void**>(const_cast<void*>(symbol.key)); }
+void*& managed_address(const void* key) { return *static_cast<void**>(const_cast<void*>(key)); }
 
-// Runs `change` on a registered image, under the lock.
+Symbol copy_of(const SymbolRecord& record) {
+  const auto& [key, name, size, kind, managed, normalized_read, reference_type] = record;
+  return {key, name, size, kind, managed, normalized_read, reference_type};
+}
+
+// Runs `use` on an image under the lock, if it is still there.
+template <class Use>
+void with_image(ImageId id, Use use) {
+  Registry& registry = global<Registry>();
+  const std::lock_guard lock(registry.mutex);
+  const auto found = registry.first_from(id);
+  if (found != registry.images.end() && (*found)->id == id) use(**found);
+}
+
+// The first image that `wanted` picks, under the lock.
+template <class Wanted>
+ImageId find_image(Wanted wanted) {
+  Registry& registry = global<Registry>();
+  const std::lock_guard lock(registry.mutex);
+  const auto found = std::ranges::find_if(registry.images, [&](const auto& image) { return wanted(*image); });
+  return found != registry.images.end() ? (*found)->id : kNoImage;
+}
+
+// Runs `change` on an image that is being registered, under the lock.
 template <class Change>
 void change_image(void** handle, Change change) noexcept {
   if (handle == nullptr) return;
@@ -73,87 +105,150 @@ void change_image(void** handle, Change change) noexcept {
   }
 }
 
+// Takes out the last image that `wanted` picks, and tells the listener. Images leave in the reverse order of coming.
+template <class Wanted>
+bool remove_last(Wanted wanted) {
+  Registry& registry = global<Registry>();
+  std::unique_lock lock(registry.mutex);
+  const auto found =
+      std::find_if(registry.images.rbegin(), registry.images.rend(), [&](const auto& image) { return wanted(*image); });
+  if (found == registry.images.rend()) return false;
+  const std::unique_ptr<RegisteredImage> image = std::move(*found);
+  registry.images.erase(std::next(found).base());
+  lock.unlock();
+  if (const ImageListener listener = image_listener) listener(image->id);
+  return true;
+}
+
+// Returns whether it marked any. A wrapper that is `arriving` for the second time shows that its library is new.
+bool mark_unmapped_images(const void* arriving) {
+  Registry& registry = global<Registry>();
+  const std::lock_guard lock(registry.mutex);
+  const uint64_t unloads = os::unload_count();
+  if (std::exchange(registry.unloads_seen, unloads) == unloads) return false;
+  const bool is_back = std::ranges::any_of(registry.images, [&](const auto& image) { return image->code == arriving; });
+  bool marked = false;
+  os::Segment segment;
+  for (const auto& image : registry.images) {
+    if (!image->fingerprint) continue;
+    if (!segment.holds(image->code)) segment = os::segment_containing(image->code);
+    image->is_unmapped = !segment.is_in_library() || (is_back && segment.holds(arriving)) ||
+                         Fingerprint(image->code) != image->fingerprint;
+    marked |= image->is_unmapped;
+  }
+  return marked;
+}
+
+// A library may be unloaded without unregistering its images, and another may then take its addresses.
+void drop_unmapped_images(const void* arriving = nullptr) {
+  if (!mark_unmapped_images(arriving)) return;
+  while (remove_last([](const RegisteredImage& image) { return image.is_unmapped; })) {
+  }
+}
+
 }  // namespace
 
 ImageId new_image_id() {
-  static std::atomic<ImageId> last{0};
+  static std::atomic<ImageId> last{kNoImage};
   return ++last;
 }
 
-ImagePin::ImagePin(RegisteredImage& image) : image_(&image) { ++image.pins; }
-
-ImagePin& ImagePin::operator=(ImagePin&& other) noexcept {
-  std::swap(image_, other.image_);
-  return *this;
-}
-
-ImagePin::~ImagePin() {
-  if (image_ == nullptr) return;
-  Registry& registry = global<Registry>();
-  const std::lock_guard lock(registry.mutex);
-  if (--image_->pins == 0) registry.unpinned.notify_all();
-}
-
-ImageId ImagePin::id() const { return image_->id; }
-const void* ImagePin::code() const { return image_->code; }
-
-std::vector<Symbol> ImagePin::symbols() const {
-  const std::lock_guard lock(global<Registry>().mutex);
-  return image_->symbols;
-}
-
-ImagePin pin_image_after(ImageId id) {
+ImageId registered_image_after(ImageId id) {
+  drop_unmapped_images();
   Registry& registry = global<Registry>();
   const std::lock_guard lock(registry.mutex);
   const auto found = registry.first_from(id + 1);
-  return found != registry.images.end() ? ImagePin(**found) : ImagePin();
+  return found != registry.images.end() ? (*found)->id : kNoImage;
 }
 
-ImagePin pin_image(ImageId id) {
-  ImagePin pin = pin_image_after(id - 1);
-  return pin && pin.id() == id ? std::move(pin) : ImagePin();
-}
-
-ImagePin pin_image_of_handle(void** handle) {
-  Registry& registry = global<Registry>();
-  const std::lock_guard lock(registry.mutex);
+ImageId image_of_handle(void** handle) {
   // The handle is compared and not read: a static destructor can pass one that has been unregistered.
-  for (const auto& image : registry.images) {
-    if (static_cast<void*>(image.get()) == handle) return ImagePin(*image);
-  }
-  return {};
+  return find_image([&](const RegisteredImage& image) { return static_cast<const void*>(&image) == handle; });
 }
 
-ImagePin pin_image_of_symbol(const void* key, Symbol& symbol) {
-  if (key == nullptr) return {};
+ImageId image_of_symbol(const void* key, Symbol& symbol) {
+  if (key == nullptr) return kNoImage;
+  drop_unmapped_images();
+  return find_image([&](const RegisteredImage& image) {
+    if (!image.kernels.holds(key) && !image.data.holds(key) && !image.has_managed) return false;
+    const auto found = std::ranges::find_if(image.symbols, [&](const SymbolRecord& record) {
+      return record.key == key || (record.managed && managed_address(record.key) == key);
+    });
+    if (found != image.symbols.end()) symbol = copy_of(*found);
+    return found != image.symbols.end();
+  });
+}
+
+bool is_registered(ImageId id) {
+  bool found = false;
+  with_image(id, [&](const RegisteredImage&) { found = true; });
+  return found;
+}
+
+std::vector<Symbol> symbols_of(ImageId id) {
+  std::vector<Symbol> symbols;
+  with_image(id, [&](const RegisteredImage& image) {
+    symbols.resize(image.symbols.size());
+    std::ranges::transform(image.symbols, symbols.begin(), copy_of);
+  });
+  return symbols;
+}
+
+std::string file_of(ImageId id) {
+  std::string file;
+  with_image(id, [&](const RegisteredImage& image) { file = os::file_containing(image.code); });
+  return file;
+}
+
+ImageCode code_of(ImageId id) {
+  ImageCode code;
+  with_image(id, [&](const RegisteredImage& image) { code = ImageCode::secure(image.code); });
+  return code;
+}
+
+void watch_for_exit_of(ImageId id) {
+  with_image(id, [](RegisteredImage& image) { image.exit_watch.arm(); });
+}
+
+void set_managed_address(ImageId id, const Symbol& symbol, void* address) {
+  with_image(id, [&](const RegisteredImage&) {
+    // Other threads may be following the pointer already.
+    if (managed_address(symbol.key) != address) managed_address(symbol.key) = address;
+  });
+}
+
+void set_managed_placeholder(ImageId id, const Symbol& symbol) {
+  constexpr size_t kAlignment = 256;
+  with_image(id, [&](RegisteredImage& image) {
+    if (managed_address(symbol.key) != nullptr) return;
+    size_t space = symbol.size + kAlignment;
+    void* memory = image.placeholders.emplace_back(std::make_unique<std::byte[]>(space)).get();
+    managed_address(symbol.key) = std::align(kAlignment, symbol.size, memory, space);
+  });
+}
+
+void note_images_seen(ImageId newest) {
+  Registry& registry = global<Registry>();
+  const std::lock_guard lock(registry.mutex);
+  has_new_images = !registry.images.empty() && registry.images.back()->id > newest;
+}
+
+ImageId image_from_toolkit_above(int major, int& its_major) {
+  drop_unmapped_images();
+  return find_image([&](const RegisteredImage& image) { return (its_major = toolkit_major_of(image.code)) > major; });
+}
+
+std::vector<std::string> interposed_kernels() {
+  std::vector<std::string> names;
   Registry& registry = global<Registry>();
   const std::lock_guard lock(registry.mutex);
   for (const auto& image : registry.images) {
-    if (!image->kernels.holds(key) && !image->data.holds(key) && !image->has_managed) continue;
-    for (const Symbol& candidate : image->symbols) {
-      if (candidate.key != key && !(candidate.managed && managed_address(candidate) == key)) continue;
-      symbol = candidate;
-      return ImagePin(*image);
+    if (!os::is_in_own_module(image->code)) continue;
+    for (const SymbolRecord& record : image->symbols) {
+      if (record.kind == cudartLiteSymbolKernel && !os::is_in_own_module(record.key)) names.emplace_back(record.name);
     }
   }
-  return {};
-}
-
-void set_managed_address(const Symbol& symbol, void* address) {
-  const std::lock_guard lock(global<Registry>().mutex);
-  // Other threads may be following the pointer already.
-  if (managed_address(symbol) != address) managed_address(symbol) = address;
-}
-
-void set_managed_placeholder(const ImagePin& image, const Symbol& symbol) {
-  constexpr size_t kAlignment = 256;
-  Registry& registry = global<Registry>();
-  const std::lock_guard lock(registry.mutex);
-  const auto owner = registry.first_from(image.id());
-  if (managed_address(symbol) != nullptr || owner == registry.images.end() || (*owner)->id != image.id()) return;
-  size_t space = symbol.size + kAlignment;
-  void* memory = (*owner)->placeholders.emplace_back(std::make_unique<std::byte[]>(space)).get();
-  managed_address(symbol) = std::align(kAlignment, symbol.size, memory, space);
+  return names;
 }
 
 bool registry_is_incomplete() { return incomplete; }
@@ -163,10 +258,13 @@ void set_image_listener(ImageListener listener) { image_listener = listener; }
 void** add_image(const void* code) noexcept {
   if (is_forked_child()) return nullptr;
   try {
+    drop_unmapped_images(code);
     Registry& registry = global<Registry>();
     const std::lock_guard lock(registry.mutex);
     RegisteredImage& image = *registry.images.emplace_back(std::make_unique<RegisteredImage>());
     image.code = code;
+    if (os::segment_containing(code).is_in_library()) image.fingerprint.emplace(code);
+    has_new_images = true;
     return reinterpret_cast<void**>(&image);
   } catch (const std::exception&) {
     incomplete = true;
@@ -174,7 +272,7 @@ void** add_image(const void* code) noexcept {
   }
 }
 
-void add_symbol(void** handle, const Symbol& symbol) noexcept {
+void add_symbol(void** handle, const SymbolRecord& symbol) noexcept {
   change_image(handle, [&](RegisteredImage& image) {
     constexpr size_t kFirstCapacity = 64;  // finish_image() gives back what is not used
     if (image.symbols.empty()) image.symbols.reserve(kFirstCapacity);
@@ -191,17 +289,7 @@ void finish_image(void** handle) noexcept {
 void remove_image(void** handle) noexcept {
   // At exit the code stays mapped, and other threads or later destructors may still be using it.
   if (handle == nullptr || is_forked_child() || os::process_is_exiting()) return;
-  Registry& registry = global<Registry>();
-  std::unique_lock lock(registry.mutex);
-  // Images leave in the reverse order of their coming.
-  const auto found = std::find_if(registry.images.rbegin(), registry.images.rend(),
-                                  [&](const auto& image) { return image.get() == &image_of(handle); });
-  if (found == registry.images.rend()) return;
-  const std::unique_ptr<RegisteredImage> image = std::move(*found);
-  registry.images.erase(std::next(found).base());
-  registry.unpinned.wait(lock, [&] { return image->pins == 0; });
-  lock.unlock();
-  if (const ImageListener listener = image_listener) listener(image->id);
+  remove_last([&](const RegisteredImage& image) { return &image == &image_of(handle); });
 }
 
 }  // namespace cudart_lite_impl

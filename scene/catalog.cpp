@@ -1,6 +1,7 @@
 #include "scene/catalog.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/os.h"
 #include "scene/current.h"
@@ -10,7 +11,6 @@
 namespace cudart_lite_impl {
 namespace {
 
-// A symbol that stays readable after its image has gone.
 struct Listed {
   const void* key;
   cudartLiteSymbolKind kind;
@@ -27,7 +27,7 @@ std::vector<Listed> all_symbols(Scene& scene) {
 }
 
 void show(const Listed& symbol, cudartLiteSymbolVisitor visit, void* user_data) {
-  const std::string plain = os::demangle(symbol.mangled.c_str());
+  const std::string plain = os::demangle(symbol.mangled);
   const cudartLiteSymbolInfo info{symbol.key, symbol.kind, symbol.image, plain.c_str(), symbol.mangled.c_str()};
   visit(&info, user_data);
 }
@@ -46,7 +46,7 @@ void list_candidates(Scene& scene, std::vector<Listed> candidates, const char* w
     const auto best =
         std::ranges::max_element(candidates, {}, [&](const Listed& each) { return likeness(wanted, each.mangled); });
     const Source source = scene.source(best->image);
-    extend_sentence("%s%.200s (in %s)", shown == 0 ? ": " : "; ", os::demangle(best->mangled.c_str()).c_str(),
+    extend_sentence("%s%.200s (in %s)", shown == 0 ? ": " : "; ", os::demangle(best->mangled).c_str(),
                     source ? source.name().c_str() : "an image that has gone");
     candidates.erase(best);
   }
@@ -99,11 +99,9 @@ void list_symbols(Scene& scene, cudartLiteSymbolVisitor visit, void* user_data) 
 
 cudaError_t describe_symbol(Scene& scene, const void* key, cudartLiteSymbolVisitor visit, void* user_data) {
   Symbol symbol{};
-  Source source = scene.source_of(key, symbol);
+  const Source source = scene.source_of(key, symbol);
   if (!source) return fail(cudaErrorSymbolNotFound, "%p is no symbol of scene \"%s\"", key, scene.name());
-  const Listed listed{symbol.key, symbol.kind, source.id(), symbol.name};
-  source = Source();
-  show(listed, visit, user_data);
+  show({symbol.key, symbol.kind, source.id(), symbol.name}, visit, user_data);
   return cudaSuccess;
 }
 

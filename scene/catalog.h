@@ -5,7 +5,7 @@
 
 namespace cudart_lite_impl {
 
-// Visitors run with nothing locked or pinned.
+// Visitors run with nothing locked.
 void list_images(Scene& scene, cudartLiteImageVisitor visit, void* user_data);
 void list_symbols(Scene& scene, cudartLiteSymbolVisitor visit, void* user_data);
 cudaError_t describe_symbol(Scene& scene, const void* key, cudartLiteSymbolVisitor visit, void* user_data);

@@ -23,7 +23,7 @@ void switch_to(SceneEntry* entry) {
 void leave_innermost_scene() {
   const std::unique_ptr<SceneEntry> entry(thread_scene.innermost);
   switch_to(entry->outer);
-  --entry->scene->entries;
+  entry->scene->leave();
 }
 
 // A thread that ends inside scenes must not keep them from being destroyed.
@@ -60,7 +60,7 @@ cudaError_t push_scene(cudartLiteScene_t handle) {
   auto entry = std::make_unique<SceneEntry>();
   TRY(enter_scene(handle, entry->scene));
   if (const cudaError_t error = push_context_of(*entry->scene); error != cudaSuccess) {
-    --entry->scene->entries;
+    entry->scene->leave();
     return error;
   }
   os::call_at_thread_exit(leave_scenes_at_exit);

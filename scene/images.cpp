@@ -29,7 +29,7 @@ cudaError_t add_if_present(CUmodule module, cudartLiteSymbolKind kind, const std
   Resolved probe;
   probe.kind = kind;
   TRY(look_up_in_module(module, name.c_str(), probe));
-  image.symbols.push_back({{.key = new_symbol_handle(), .name = nullptr, .size = probe.size, .kind = kind}, name});
+  image.symbols.push_back({.key = new_symbol_handle(), .name = name, .size = probe.size, .kind = kind});
   return cudaSuccess;
 }
 
@@ -57,6 +57,23 @@ cudaError_t check_bytes(ByteSpan code) {
   return cudaSuccess;
 }
 
+cudaError_t uncover_in_image(Instance& instance, ImageId id, cudartLiteSymbolKind kind, const std::string& mangled) {
+  Scene& scene = *instance.scene;
+  for (;;) {
+    const Source source = scene.source(id);
+    if (!source.own || source.own->all_symbols_known) return cudaSuccess;
+    if (std::ranges::count(source.own->symbols, mangled, &Symbol::name) != 0) return cudaSuccess;
+    std::shared_ptr<Library> library;
+    CUmodule module = nullptr;
+    TRY(scene.library_of(source, library));
+    TRY(library->module_in(instance.context.id, module));
+    const auto extended = std::make_shared<OwnImage>(*source.own);
+    const cudaError_t error = add_if_present(module, kind, mangled, *extended);
+    if (error != cudaSuccess) return error == cudaErrorSymbolNotFound ? cudaSuccess : error;
+    if (scene.replace_image(id, {source.own, library}, {extended, library}, own_entries_in(scene))) return cudaSuccess;
+  }
+}
+
 }  // namespace
 
 cudaError_t stage_image(ContextId context, ByteSpan code, StagedImage& staged) {
@@ -66,7 +83,7 @@ cudaError_t stage_image(ContextId context, ByteSpan code, StagedImage& staged) {
   copy.resize(code.size() + 1);  // PTX must end in a null byte
   std::ranges::copy(code, copy.begin());
 
-  cudaError_t error = staged.library->load(copy.data());
+  cudaError_t error = staged.library->load(ImageCode::borrow(copy.data()));
   if (error == cudaSuccess) error = staged.library->module_in(context, staged.module);
   if (error == cudaSuccess) error = discover_symbols(staged.module, *staged.image);
   if (error == cudaSuccess) return error;
@@ -74,7 +91,7 @@ cudaError_t stage_image(ContextId context, ByteSpan code, StagedImage& staged) {
 }
 
 cudaError_t resolve_staged(ContextId context, const StagedImage& staged) {
-  for (const Symbol& symbol : Source{{}, staged.image}.symbols()) {
+  for (const Symbol& symbol : staged.image->symbols) {
     Resolved* resolved = nullptr;
     const cudaError_t error = staged.library->resolve(context, symbol, resolved);
     if (error != cudaErrorSymbolNotFound) TRY(error);
@@ -89,7 +106,8 @@ cudaError_t add_own_image(Instance& instance, const char* name, ByteSpan code, I
   TRY(stage_image(instance.context.id, code, staged));
   TRY(resolve_staged(instance.context.id, staged));
   Scene& scene = *instance.scene;
-  scene.replace_image(staged.image->id, staged.image, staged.library, own_entries_in(scene));
+  // No other thread knows the id yet.
+  (void)scene.replace_image(staged.image->id, {}, {staged.image, staged.library}, own_entries_in(scene));
   id = staged.image->id;
   log(cudartLiteLogInfo, "scene \"%s\" loaded image \"%s\"", scene.name(), staged.image->name.c_str());
   return cudaSuccess;
@@ -97,14 +115,15 @@ cudaError_t add_own_image(Instance& instance, const char* name, ByteSpan code, I
 
 cudaError_t remove_own_image(Instance& instance, ImageId id) {
   Scene& scene = *instance.scene;
-  const std::lock_guard lock(scene.edit_mutex);
-  const Source source = scene.source(id);
-  if (!source) return fail_unknown_image(scene, id);
-  if (source.registered)
-    return fail(cudaErrorInvalidValue, "the image is part of %s, and cannot be removed", source.name().c_str());
-  if (const cudaError_t error = cu::CtxSynchronize(); !is_beyond_cleanup(error)) TRY(error);
-  scene.replace_image(id, nullptr, nullptr, own_entries_in(scene));
-  return cudaSuccess;
+  for (;;) {
+    const Source source = scene.source(id);
+    if (!source) return fail_unknown_image(scene, id);
+    if (source.registered != kNoImage) {
+      return fail(cudaErrorInvalidValue, "the image is part of %s, and cannot be removed", source.name().c_str());
+    }
+    if (const cudaError_t error = cu::CtxSynchronize(); !is_beyond_cleanup(error)) TRY(error);
+    if (scene.replace_image(id, {source.own, scene.loaded_library(id)}, {}, own_entries_in(scene))) return cudaSuccess;
+  }
 }
 
 bool has_hidden_symbols(Scene& scene) {
@@ -117,19 +136,8 @@ bool has_hidden_symbols(Scene& scene) {
 cudaError_t uncover_symbol(Instance& instance, cudartLiteSymbolKind kind, const char* name) {
   Scene& scene = *instance.scene;
   const std::string mangled = mangle_variable(name);
-  const std::lock_guard lock(scene.edit_mutex);
   for (Source source = scene.source_after(0); source; source = scene.source_after(source.id())) {
-    if (!source.own || source.own->all_symbols_known) continue;
-    if (std::ranges::count(source.own->symbols, mangled, &OwnImage::NamedSymbol::name) != 0) continue;
-    std::shared_ptr<Library> library;
-    CUmodule module = nullptr;
-    TRY(scene.library_of(source, library));
-    TRY(library->module_in(instance.context.id, module));
-    const auto extended = std::make_shared<OwnImage>(*source.own);
-    const cudaError_t error = add_if_present(module, kind, mangled, *extended);
-    if (error == cudaErrorSymbolNotFound) continue;
-    TRY(error);
-    scene.replace_image(source.id(), extended, library, own_entries_in(scene));
+    TRY(uncover_in_image(instance, source.id(), kind, mangled));
   }
   return cudaSuccess;
 }

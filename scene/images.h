@@ -1,4 +1,5 @@
 // Images that come as bytes at run time. The thread must be inside the instance's scene.
+// An edit holds no lock. It starts again if another thread has changed the image meanwhile.
 #pragma once
 
 #include "registry/fatbin.h"

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "base/exceptions.h"
 #include "base/global.h"
@@ -23,6 +24,11 @@ using Allocations = std::map<const void*, Allocation>;
 struct Ledger {
   std::mutex mutex;
   Allocations allocations;
+
+  Allocations::node_type take_out(const void* handle) {
+    const std::lock_guard lock(mutex);
+    return allocations.extract(handle);
+  }
 
   void release() { allocations.clear(); }
 };
@@ -171,7 +177,7 @@ cudaError_t free_allocation(const void* handle, cudaError_t (*free_in_driver)(vo
   if (!ledger_in_use) return free_with_driver(free_in_driver, closure, nullptr);
   Ledger& ledger = global<Ledger>();
   // It leaves the ledger first: once it is freed, another thread may be given the same address.
-  Allocations::node_type node = (std::lock_guard(ledger.mutex), ledger.allocations.extract(handle));
+  Allocations::node_type node = ledger.take_out(handle);
   if (node.empty()) return free_with_driver(free_in_driver, closure, nullptr);
   const cudaError_t error = node.mapped().from_callback
                                 ? free_with_callback(handle, node.mapped())

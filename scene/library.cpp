@@ -1,8 +1,6 @@
 #include "scene/library.h"
 
 #include "base/log.h"
-#include "base/os.h"
-#include "registry/fatbin.h"
 
 namespace cudart_lite_impl {
 
@@ -24,13 +22,12 @@ Library::~Library() {
   clean_up("unloading an image", [&] { return unload(); });
 }
 
-cudaError_t Library::load(const void* code) {
+cudaError_t Library::load(const ImageCode& code) {
   CUlibrary loaded = nullptr;
-  // This spares the driver a copy of the code. It is not safe for a plug-in's, which dlclose takes away.
+  // This spares the driver a copy of the code.
   CUlibraryOption option = CU_LIBRARY_BINARY_IS_PRESERVED;
   void* value = reinterpret_cast<void*>(1);
-  const bool stays = os::is_in_program(code) && os::is_in_program(fatbin_containers(code).main.data());
-  TRY(cu::LibraryLoadData(&loaded, code, nullptr, nullptr, 0, &option, &value, stays ? 1 : 0));
+  TRY(cu::LibraryLoadData(&loaded, code.get(), nullptr, nullptr, 0, &option, &value, code.is_permanent() ? 1 : 0));
   handle_ = loaded;
   return cudaSuccess;
 }
@@ -77,7 +74,7 @@ cudaError_t Library::resolve(ContextId context, const Symbol& symbol, Resolved*&
   fresh->reference = {.has_host_struct = symbol.reference_type != 0,
                       .type = symbol.reference_type,
                       .normalized_read = symbol.normalized_read};
-  TRY(look_up_in_module(module, symbol.name, *fresh));
+  TRY(look_up_in_module(module, symbol.name.c_str(), *fresh));
 
   const std::lock_guard lock(mutex_);
   resolved = modules_[context].symbols.try_emplace(symbol.key, std::move(fresh)).first->second.get();

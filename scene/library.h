@@ -57,7 +57,7 @@ class Library {
   ~Library();
 
   // Called once, before the library is shared. Loads nothing into a context.
-  cudaError_t load(const void* code);
+  cudaError_t load(const ImageCode& code);
   // Waits for running kernels. After an error it may be tried again.
   cudaError_t unload();
   CUlibrary handle() const { return handle_; }

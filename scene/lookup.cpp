@@ -33,21 +33,21 @@ cudaError_t resolve_reference(const void* handle, cudartLiteSymbolKind kind, Res
   return resolve_known(handle, kind, unknown, resolved);
 }
 
-cudaError_t point_at_managed_variables(const ImagePin& image) {
+cudaError_t point_at_managed_variables(ImageId image) {
   TRY(ensure_context());
   std::shared_ptr<Library> library;
-  TRY(default_scene().library_of({pin_image(image.id()), nullptr}, library));
-  for (const Symbol& symbol : image.symbols()) {
+  TRY(default_scene().library_of({image, nullptr}, library));
+  for (const Symbol& symbol : symbols_of(image)) {
     CUdeviceptr address = 0;
     if (!symbol.managed) continue;
-    const cudaError_t error = cu::LibraryGetManaged(&address, nullptr, library->handle(), symbol.name);
+    const cudaError_t error = cu::LibraryGetManaged(&address, nullptr, library->handle(), symbol.name.c_str());
     // The device linker drops variables that no kernel uses.
     if (error == cudaErrorSymbolNotFound) {
       set_managed_placeholder(image, symbol);
       continue;
     }
     TRY(error);
-    set_managed_address(symbol, to_pointer(address));
+    set_managed_address(image, symbol, to_pointer(address));
   }
   return cudaSuccess;
 }
@@ -97,11 +97,12 @@ cudaError_t find_variable(const void* symbol, DeviceVariable& variable) {
 }
 
 cudaError_t load_managed_variables(void** image_handle) {
-  const ImagePin image = pin_image_of_handle(image_handle);
-  if (!image) return fail(cudaErrorInvalidSymbol, "a __managed__ variable was used while its code was not registered");
+  const ImageId image = image_of_handle(image_handle);
+  if (image == kNoImage)
+    return fail(cudaErrorInvalidSymbol, "a __managed__ variable was used while its code was not registered");
   const cudaError_t error = point_at_managed_variables(image);
   if (error == cudaSuccess) return error;
-  for (const Symbol& symbol : image.symbols()) {
+  for (const Symbol& symbol : symbols_of(image)) {
     if (symbol.managed) set_managed_placeholder(image, symbol);
   }
   return fail_while(error, "__managed__ variables cannot be loaded, and read as zero until they can");

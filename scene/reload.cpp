@@ -1,6 +1,7 @@
 #include "scene/reload.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/log.h"
 #include "base/os.h"
@@ -12,31 +13,31 @@
 namespace cudart_lite_impl {
 namespace {
 
-using NamedSymbol = OwnImage::NamedSymbol;
-
 // Names in an unnamed namespace hold a hash that changes between builds, and demangling drops it.
-bool is_same_symbol(const Symbol& old, const NamedSymbol& fresh) {
-  if (old.kind != fresh.symbol.kind) return false;
-  return fresh.name == old.name || (fresh.name.find("_GLOBAL__N") != std::string::npos &&
-                                    os::demangle(fresh.name.c_str()) == os::demangle(old.name));
+bool is_same_symbol(const Symbol& old, const Symbol& fresh) {
+  if (old.kind != fresh.kind) return false;
+  return fresh.name == old.name ||
+         (fresh.name.find("_GLOBAL__N") != std::string::npos && os::demangle(fresh.name) == os::demangle(old.name));
 }
 
 // Gives the new symbols the old ones' handles. One that is not seen in the new code keeps its name.
 void inherit_handles(const std::vector<Symbol>& old_symbols, OwnImage& image) {
-  std::vector<NamedSymbol> symbols;
+  std::vector<Symbol> symbols;
   for (const Symbol& old : old_symbols) {
     const auto match =
-        std::ranges::find_if(image.symbols, [&](const NamedSymbol& each) { return is_same_symbol(old, each); });
-    symbols.push_back({old, match != image.symbols.end() ? match->name : old.name});
-    if (match != image.symbols.end()) image.symbols.erase(match);
+        std::ranges::find_if(image.symbols, [&](const Symbol& each) { return is_same_symbol(old, each); });
+    symbols.push_back(old);
+    if (match == image.symbols.end()) continue;
+    symbols.back().name = match->name;
+    image.symbols.erase(match);
   }
   image.symbols.insert(image.symbols.begin(), symbols.begin(), symbols.end());
 }
 
 cudaError_t fail_missing_kernel(const Resolved& old, const OwnImage& image) {
-  const std::string plain = os::demangle(old.name.c_str());
-  for (const NamedSymbol& each : image.symbols) {
-    const std::string other = os::demangle(each.name.c_str());
+  const std::string plain = os::demangle(old.name);
+  for (const Symbol& each : image.symbols) {
+    const std::string other = os::demangle(each.name);
     if (other == plain || without_signature(other) != without_signature(plain)) continue;
     return fail(cudaErrorInvalidValue, "the parameters of %s have changed; it is now %s", plain.c_str(), other.c_str());
   }
@@ -56,7 +57,7 @@ cudaError_t carry_kernel(Resolved& old, Resolved& fresh) {
   TRY(fresh.library->read_parameters(fresh));
   if (old.parameters != fresh.parameters) {
     return fail(cudaErrorInvalidValue, "the parameters of %s have changed in number, size or alignment",
-                os::demangle(old.name.c_str()).c_str());
+                os::demangle(old.name).c_str());
   }
   int static_bytes = 0;
   TRY(cu::FuncGetAttribute(&static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, old.function));
@@ -84,7 +85,7 @@ cudaError_t carry_state(Resolved& old, Resolved& fresh) {
 cudaError_t carry_all(ContextId context, const Source& source, Library& old_library, const StagedImage& staged) {
   std::vector<Symbol> symbols = source.symbols();
   if (source.own && !source.own->all_symbols_known) {
-    const std::vector<Symbol> fresh = Source{{}, staged.image}.symbols();
+    const std::vector<Symbol>& fresh = staged.image->symbols;
     std::copy_if(fresh.begin() + std::ssize(symbols), fresh.end(), std::back_inserter(symbols),
                  [](const Symbol& each) { return each.kind != cudartLiteSymbolKernel; });
   }
@@ -103,11 +104,12 @@ cudaError_t carry_all(ContextId context, const Source& source, Library& old_libr
   return cudaSuccess;
 }
 
-cudaError_t stage_replacement(Instance& instance, const Source& source, ByteSpan code, StagedImage& staged) {
+cudaError_t stage_replacement(Instance& instance, const Source& source, ByteSpan code, StagedImage& staged,
+                              std::shared_ptr<Library>& old_library) {
   const ContextId context = instance.context.id;
-  std::shared_ptr<Library> old_library;
   TRY(stage_image(context, code, staged));
-  if (source.own && !source.registered && !source.own->all_symbols_known && !staged.image->all_symbols_known) {
+  if (source.own && source.registered == kNoImage && !source.own->all_symbols_known &&
+      !staged.image->all_symbols_known) {
     return fail(cudaErrorNotSupported,
                 "the old and the new code are both compressed, which hides the variables whose "
                 "values must be kept; build with nvcc --no-compress");
@@ -124,17 +126,19 @@ cudaError_t stage_replacement(Instance& instance, const Source& source, ByteSpan
 
 cudaError_t reload_image(Instance& instance, ImageId id, ByteSpan code) {
   Scene& scene = *instance.scene;
-  const std::lock_guard lock(scene.edit_mutex);
-  const Source source = scene.source(id);
-  if (!source) return fail_unknown_image(scene, id);
-  StagedImage staged;
-  staged.image->id = id;
-  staged.image->name = source.name();
-  const cudaError_t error = stage_replacement(instance, source, code, staged);
-  if (error != cudaSuccess) return fail_while(error, "the old code goes on running");
-  scene.replace_image(id, staged.image, staged.library, own_entries_in(scene));
-  log(cudartLiteLogInfo, "scene \"%s\" reloaded an image of %s", scene.name(), staged.image->name.c_str());
-  return cudaSuccess;
+  for (;;) {
+    const Source source = scene.source(id);
+    if (!source) return fail_unknown_image(scene, id);
+    ImageState old{source.own, nullptr};
+    StagedImage staged;
+    staged.image->id = id;
+    staged.image->name = source.name();
+    const cudaError_t error = stage_replacement(instance, source, code, staged, old.library);
+    if (error != cudaSuccess) return fail_while(error, "the old code goes on running");
+    if (!scene.replace_image(id, old, {staged.image, staged.library}, own_entries_in(scene))) continue;
+    log(cudartLiteLogInfo, "scene \"%s\" reloaded an image of %s", scene.name(), staged.image->name.c_str());
+    return cudaSuccess;
+  }
 }
 
 }  // namespace cudart_lite_impl

@@ -10,65 +10,48 @@ namespace cudart_lite_impl {
 namespace {
 
 bool find_own_symbol(const OwnImage& image, const void* key, Symbol& symbol) {
-  for (const OwnImage::NamedSymbol& named : image.symbols) {
-    if (named.symbol.key != key) continue;
-    symbol = named.symbol;
-    symbol.name = named.name.c_str();
-    return true;
-  }
-  return false;
-}
-
-// Each image registers its own exit handler, so the watch is renewed only for an image that is newer than the last.
-void watch_for_exit_after(ImageId id) {
-  static std::atomic<ImageId> covered{0};
-  if (id <= covered) return;
-  covered = id;
-  os::watch_for_exit();
+  const auto found = std::ranges::find(image.symbols, key, &Symbol::key);
+  if (found != image.symbols.end()) symbol = *found;
+  return found != image.symbols.end();
 }
 
 template <class Map>
-typename Map::mapped_type take_out(Map& map, ImageId id) {
+typename Map::mapped_type value_at(const Map& map, ImageId id) {
   const auto found = map.find(id);
-  if (found == map.end()) return {};
-  typename Map::mapped_type value = std::move(found->second);
-  map.erase(found);
-  return value;
+  return found != map.end() ? found->second : nullptr;
 }
 
 }  // namespace
 
-std::shared_ptr<const OwnImage> Scene::own_image(ImageId id) {
-  const std::lock_guard lock(mutex_);
-  const auto found = own_images_.find(id);
-  return found != own_images_.end() ? found->second : nullptr;
+bool Scene::close() {
+  int none = 0;
+  return entries_.compare_exchange_strong(none, kClosed);
 }
 
-Source Scene::source(ImageId id) { return {pin_image(id), own_image(id)}; }
+std::shared_ptr<const OwnImage> Scene::own_image(ImageId id) {
+  const std::lock_guard lock(mutex_);
+  return value_at(own_images_, id);
+}
+
+Source Scene::source(ImageId id) { return {is_registered(id) ? id : kNoImage, own_image(id)}; }
 
 Source Scene::source_after(ImageId id) {
-  Source next{pin_image_after(id), nullptr};
-  std::unique_lock lock(mutex_);
+  const ImageId registered = registered_image_after(id);
+  const std::lock_guard lock(mutex_);
   const auto own = own_images_.upper_bound(id);
-  if (own == own_images_.end() || (next.registered && next.registered.id() < own->first)) return next;
-  next.own = own->second;
-  lock.unlock();
-  if (next.registered && next.registered.id() != next.own->id) next.registered = ImagePin();
-  return next;
+  if (own == own_images_.end() || (registered != kNoImage && registered < own->first)) return {registered, nullptr};
+  return {registered == own->first ? registered : kNoImage, own->second};
 }
 
 Source Scene::source_of(const void* key, Symbol& symbol) {
   if (is_symbol_handle(key)) {
-    std::unique_lock lock(mutex_);
+    const std::lock_guard lock(mutex_);
     for (const auto& [id, image] : own_images_) {
-      if (!find_own_symbol(*image, key, symbol)) continue;
-      std::shared_ptr<const OwnImage> own = image;
-      lock.unlock();
-      return {pin_image(own->id), own};
+      if (find_own_symbol(*image, key, symbol)) return {is_registered(id) ? id : kNoImage, image};
     }
     return {};
   }
-  Source found{pin_image_of_symbol(key, symbol), nullptr};
+  Source found{image_of_symbol(key, symbol), nullptr};
   if (found) found.own = own_image(found.id());
   if (found.own) find_own_symbol(*found.own, symbol.key, symbol);
   return found;
@@ -144,9 +127,9 @@ cudaError_t Scene::load_symbol(ContextId context, const Source& source, const Sy
 }
 
 cudaError_t Scene::apply_load_policy(const Symbol& symbol) {
-  const cudartLiteLoadPolicy policy = load_policy;
+  const cudartLiteLoadPolicy policy = load_policy_;
   if (policy == cudartLiteLoadAllow) return cudaSuccess;
-  ++late_loads;
+  ++late_loads_;
   const std::string plain = os::demangle(symbol.name);
   if (policy == cudartLiteLoadRefuse) {
     return fail(cudaErrorNotPermitted, "scene \"%s\" refuses late loads, and %s was not prepared", name(),
@@ -160,21 +143,23 @@ cudaError_t Scene::library_of(const Source& source, std::shared_ptr<Library>& li
   library = loaded_library(source.id());
   if (library) return cudaSuccess;
   const auto fresh = std::make_shared<Library>();
-  TRY(fresh->load(source.code()));
-  // From now on, this image's unregistration at exit must be told from a dlclose.
-  if (source.registered) watch_for_exit_after(source.id());
+  const ImageCode code = source.code();
+  if (code.get() == nullptr) return fail(cudaErrorSymbolNotFound, "its image has been unloaded");
+  TRY(fresh->load(code));
+  watch_for_exit_of(source.registered);
 
   const std::lock_guard lock(mutex_);
-  const auto own = own_images_.find(source.id());
-  const bool is_current = source.own == (own != own_images_.end() ? own->second : nullptr);
+  if (source.registered != kNoImage && !is_registered(source.registered)) {
+    return fail(cudaErrorSymbolNotFound, "its image has been unloaded");
+  }
+  const bool is_current = source.own == value_at(own_images_, source.id());
   library = is_current ? libraries_.try_emplace(source.id(), fresh).first->second : fresh;
   return cudaSuccess;
 }
 
 std::shared_ptr<Library> Scene::loaded_library(ImageId id) {
   const std::lock_guard lock(mutex_);
-  const auto found = libraries_.find(id);
-  return found != libraries_.end() ? found->second : nullptr;
+  return value_at(libraries_, id);
 }
 
 size_t Scene::loaded_count() {
@@ -195,22 +180,23 @@ void Scene::invalidate() {
   for (const auto& instance : instances_) instance->cache.clear();
 }
 
-void Scene::replace_image(ImageId id, std::shared_ptr<const OwnImage> image, std::shared_ptr<Library> library,
-                          int own_entries) {
+bool Scene::replace_image(ImageId id, const ImageState& old, ImageState fresh, int own_entries) {
   std::vector<std::shared_ptr<Library>> unloading;
   const std::lock_guard lock(mutex_);
+  if (old.own != value_at(own_images_, id) || old.library != value_at(libraries_, id)) return false;
   retired_.reserve(retired_.size() + 1);
   own_images_.reserve(own_images_.size() + 1);
   libraries_.reserve(libraries_.size() + 1);
   // Nothing below can fail.
   invalidate();
-  if (std::shared_ptr<Library> old = take_out(libraries_, id); old && old != library)
-    retired_.push_back(std::move(old));
+  if (old.library && old.library != fresh.library) retired_.push_back(old.library);
   own_images_.erase(id);
-  if (image) own_images_.emplace(id, std::move(image));
-  if (library) libraries_.emplace(id, std::move(library));
+  libraries_.erase(id);
+  if (fresh.own) own_images_.emplace(id, std::move(fresh.own));
+  if (fresh.library) libraries_.emplace(id, std::move(fresh.library));
   // Counted only now: a thread that enters from here on cannot find the old library.
-  if (entries == own_entries) unloading.swap(retired_);
+  if (has_only(own_entries)) unloading.swap(retired_);
+  return true;
 }
 
 cudaError_t Scene::unload_all(int own_entries) {
@@ -219,7 +205,7 @@ cudaError_t Scene::unload_all(int own_entries) {
   invalidate();
   for (auto& [id, library] : libraries_) retired_.push_back(std::move(library));
   libraries_.clear();
-  const bool alone = entries == own_entries;
+  const bool alone = has_only(own_entries);
   while (alone && !retired_.empty()) {
     const std::shared_ptr<Library> library = retired_.back();
     lock.unlock();
@@ -234,7 +220,8 @@ void Scene::drop_image(ImageId id) noexcept {
   std::shared_ptr<Library> unloading;
   const std::lock_guard lock(mutex_);
   own_images_.erase(id);
-  unloading = take_out(libraries_, id);
+  unloading = value_at(libraries_, id);
+  libraries_.erase(id);
   if (unloading) invalidate();
 }
 

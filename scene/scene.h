@@ -49,6 +49,12 @@ struct SceneSettings {
   std::shared_ptr<Account> account;
 };
 
+// What a scene has under one image's id. Either may be null.
+struct ImageState {
+  std::shared_ptr<const OwnImage> own;
+  std::shared_ptr<Library> library;
+};
+
 // Whether a load was asked for, or is the side effect of a launch or symbol call and so falls under the load policy.
 enum class Demand { kExplicit, kLazy };
 
@@ -80,10 +86,10 @@ class Scene {
   size_t loaded_count();
   const void* key_of(CUfunction function);
 
-  // Puts `image` and `library`, which may be null, in the place of what the scene has under `id`. Other threads that
-  // are inside could be using the old library, so it is kept until later unless all `entries` are the caller's own.
-  void replace_image(ImageId id, std::shared_ptr<const OwnImage> image, std::shared_ptr<Library> library,
-                     int own_entries);
+  // Puts `fresh` in the place of what the scene has under `id`, unless another thread has changed that from `old`.
+  // Threads that are inside could be using the old library, so it is kept until later unless all entries are the
+  // caller's `own_entries`.
+  [[nodiscard]] bool replace_image(ImageId id, const ImageState& old, ImageState fresh, int own_entries);
   // Unloads every library, under the same rule. After an error it may be tried again.
   cudaError_t unload_all(int own_entries);
   // For an image that has been unregistered.
@@ -98,18 +104,31 @@ class Scene {
     }
   }
 
-  std::atomic<cudartLiteLoadPolicy> load_policy{cudartLiteLoadAllow};
-  std::atomic<size_t> late_loads{0};
-  std::atomic<int> entries{0};  // unmatched pushes on all threads
-  std::mutex edit_mutex;        // held across each change to the scene's own images
+  // Counts a thread's entry, until leave(). The table's lock keeps this apart from close().
+  void enter() { ++entries_; }
+  void leave() { --entries_; }
+  bool is_entered() const { return entries_ > 0; }
+  // Keeps every thread out, until reopen(). Returns false if one is inside, or it is closed already.
+  [[nodiscard]] bool close();
+  void reopen() { entries_ = 0; }
+  bool is_closed() const { return entries_ == kClosed; }
+
+  void set_load_policy(cudartLiteLoadPolicy policy) { load_policy_ = policy; }
+  size_t late_loads() const { return late_loads_; }
 
  private:
+  static constexpr int kClosed = -1;
+
+  bool has_only(int own_entries) const { return entries_ == own_entries || is_closed(); }
   cudaError_t apply_load_policy(const Symbol& symbol);
   std::shared_ptr<const OwnImage> own_image(ImageId id);
   void drop_dead_instances();
   void invalidate();
 
   const SceneSettings settings_;
+  std::atomic<int> entries_{0};  // unmatched pushes on all threads, or kClosed
+  std::atomic<cudartLiteLoadPolicy> load_policy_{cudartLiteLoadAllow};
+  std::atomic<size_t> late_loads_{0};
   std::mutex mutex_;
   std::atomic<uint64_t> generation_{0};  // changes whenever a library goes
   std::vector<std::unique_ptr<Instance>> instances_;

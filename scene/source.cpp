@@ -2,24 +2,12 @@
 
 #include <atomic>
 
-#include "base/os.h"
-
 namespace cudart_lite_impl {
 namespace {
 
 constexpr uintptr_t kHandleTag = uintptr_t{0xC1} << 56;
 
 }  // namespace
-
-std::string Source::name() const { return own ? own->name : os::file_containing(registered.code()); }
-
-std::vector<Symbol> Source::symbols() const {
-  if (!own) return registered.symbols();
-  std::vector<Symbol> symbols;
-  symbols.reserve(own->symbols.size());
-  for (const OwnImage::NamedSymbol& named : own->symbols) symbols.emplace_back(named.symbol).name = named.name.c_str();
-  return symbols;
-}
 
 const void* new_symbol_handle() {
   static std::atomic<uintptr_t> last{kHandleTag};

@@ -11,28 +11,23 @@ namespace cudart_lite_impl {
 
 // Code that a scene has copied, as a new image or in place of a registered one. Never changed once it is shared.
 struct OwnImage {
-  struct NamedSymbol {
-    Symbol symbol;  // its name is not set
-    std::string name;
-  };
-
-  ImageId id = 0;
+  ImageId id = kNoImage;
   std::string name;
   std::vector<std::byte> code;
-  std::vector<NamedSymbol> symbols;
+  std::vector<Symbol> symbols;
   bool all_symbols_known = true;  // compressed code shows only its kernels
 };
 
-// While this lives, the code and the symbols' names stay in memory. `own` overrides `registered`.
+// `own` overrides `registered`. A registered image may leave at any time, and then has no name, code or symbols.
 struct Source {
-  ImagePin registered;
+  ImageId registered = kNoImage;
   std::shared_ptr<const OwnImage> own;
 
-  explicit operator bool() const { return registered || own; }
-  ImageId id() const { return own ? own->id : registered.id(); }
-  const void* code() const { return own ? own->code.data() : registered.code(); }
-  std::string name() const;
-  std::vector<Symbol> symbols() const;
+  explicit operator bool() const { return id() != kNoImage; }
+  ImageId id() const { return own ? own->id : registered; }
+  std::string name() const { return own ? own->name : file_of(registered); }
+  ImageCode code() const { return own ? ImageCode::borrow(own->code.data()) : code_of(registered); }
+  std::vector<Symbol> symbols() const { return own ? own->symbols : symbols_of(registered); }
 };
 
 // A handle for a symbol that has no host address. It is no valid address, and is never reused.

@@ -1,9 +1,8 @@
 #include "scene/table.h"
 
-#include <cstring>
-
 #include "base/global.h"
 #include "base/log.h"
+#include "base/settings.h"
 #include "driver/devices.h"
 #include "scene/accounts.h"
 #include "scene/faults.h"
@@ -11,20 +10,12 @@
 namespace cudart_lite_impl {
 namespace {
 
-// In Scene::entries while a scene is being destroyed.
-constexpr int kClosing = -1;
-
-bool environment_asks_for_checks() {
-  const char* value = os::environment("CUDART_LITE_CHECK");
-  return value != nullptr && strcmp(value, "0") != 0;
-}
-
 void drop_image_everywhere(ImageId image) {
   for (auto scene = scene_after(nullptr); scene; scene = scene_after(scene.get())) scene->drop_image(image);
 }
 
 struct SceneTable {
-  const bool checked = environment_asks_for_checks();
+  const bool checked = checks_are_asked_for();
   std::mutex mutex;
   std::atomic<uintptr_t> last_serial{0};
   std::shared_ptr<Scene> unnamed =
@@ -46,7 +37,7 @@ struct SceneTable {
   cudaError_t find(cudartLiteScene_t handle, std::shared_ptr<Scene>& scene) const {
     if (handle == nullptr) return fail(cudaErrorInvalidResourceHandle, "the scene is null");
     const auto found = scenes.find(handle);
-    if (found == scenes.end() || found->second->entries == kClosing) {
+    if (found == scenes.end() || found->second->is_closed()) {
       return fail(cudaErrorInvalidResourceHandle, "the scene has been destroyed, or never existed");
     }
     scene = found->second;
@@ -88,7 +79,7 @@ class Closing {
   explicit Closing(Scene& scene) : scene_(scene) {}
   Closing(const Closing&) = delete;
   Closing& operator=(const Closing&) = delete;
-  ~Closing() { scene_.entries = 0; }
+  ~Closing() { scene_.reopen(); }
 
  private:
   Scene& scene_;
@@ -125,15 +116,14 @@ cudaError_t destroy_scene(cudartLiteScene_t handle) {
   std::shared_ptr<Scene> scene;
   std::unique_lock lock(table.mutex);
   TRY(table.find(handle, scene));
-  if (scene->entries != 0) {
+  if (!scene->close()) {
     return fail(cudaErrorIllegalState, "scene \"%s\" is still entered; pop it on every thread first", scene->name());
   }
-  scene->entries = kClosing;
   lock.unlock();
 
   const Closing closing(*scene);
   TRY(finish_work(scene->settings()));
-  TRY(scene->unload_all(kClosing));
+  TRY(scene->unload_all(/*own_entries=*/0));
   report_leaks(*scene->settings().account, scene->name());
   log(cudartLiteLogInfo, "destroyed scene \"%s\"", scene->name());
   const std::lock_guard relock(table.mutex);
@@ -151,7 +141,7 @@ cudaError_t enter_scene(cudartLiteScene_t handle, std::shared_ptr<Scene>& scene)
   SceneTable& table = global<SceneTable>();
   const std::lock_guard lock(table.mutex);
   TRY(table.find(handle, scene));
-  ++scene->entries;
+  scene->enter();
   return cudaSuccess;
 }
 

@@ -1,0 +1,74 @@
+#include "base/settings.h"
+
+#include <cstdio>
+#include <initializer_list>
+
+#include "base/os.h"
+#include "base/text.h"
+#include "cudart_lite/cudart_lite.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+std::string_view value_of(const char* name) {
+  const char* value = os::environment(name);
+  return trim(value != nullptr ? value : "");
+}
+
+bool is_one_of(std::string_view value, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return std::ranges::equal(value, word, {}, lower_case); });
+}
+
+bool is_off(std::string_view value) { return is_one_of(value, {"", "0", "off", "false", "no"}); }
+bool is_on(std::string_view value) { return is_one_of(value, {"1", "on", "true", "yes"}); }
+
+// Whoever set the variable has asked to hear of it.
+void report_unknown(const char* name, std::string_view value, const char* known, const char* taken_as) {
+  constexpr size_t kMostShown = 80;
+  fprintf(stderr, "cudart_lite: %s is \"%.*s\", which is not %s; it is taken as %s\n", name,
+          static_cast<int>(std::min(value.size(), kMostShown)), value.data(), known, taken_as);
+}
+
+std::string text_unless_off(const char* name) {
+  const std::string_view value = value_of(name);
+  return std::string(is_off(value) ? "" : value);
+}
+
+}  // namespace
+
+int printed_log_level() {
+  const std::string_view value = value_of("CUDART_LITE_LOG");
+  if (is_off(value)) return 0;
+  if (is_one_of(value, {"error"})) return cudartLiteLogError;
+  if (is_one_of(value, {"warning", "warn"})) return cudartLiteLogWarning;
+  if (!is_on(value) && !is_one_of(value, {"info"}))
+    report_unknown("CUDART_LITE_LOG", value, "off, error, warning or info", "info");
+  return cudartLiteLogInfo;
+}
+
+bool checks_are_asked_for() {
+  const std::string_view value = value_of("CUDART_LITE_CHECK");
+  if (!is_off(value) && !is_on(value)) report_unknown("CUDART_LITE_CHECK", value, "on or off", "on");
+  return !is_off(value);
+}
+
+std::string chosen_driver() {
+  const std::string path = text_unless_off("CUDART_LITE_DRIVER");
+  return path.find('/') != std::string::npos ? os::from_starting_directory(path) : path;
+}
+
+std::string trace_path() {
+  const std::string path = text_unless_off("CUDART_LITE_TRACE");
+  return path.empty() ? path : os::from_starting_directory(path);
+}
+
+std::string device_list() {
+  return value_of("CUDART_LITE_DEVICES") == "0" ? "0" : text_unless_off("CUDART_LITE_DEVICES");
+}
+
+bool launches_may_block() { return !is_off(value_of("CUDA_LAUNCH_BLOCKING")); }
+
+bool driver_hides_devices() { return os::environment("CUDA_VISIBLE_DEVICES") != nullptr; }
+
+}  // namespace cudart_lite_impl

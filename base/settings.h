@@ -1,0 +1,27 @@
+// The environment variables that the library reads. Spaces around a value and its case do not count, and 0, off,
+// false, no and an empty value mean off. Each call reads anew and prints a line about a value that it does not know,
+// so callers keep what they get.
+#pragma once
+
+#include <string>
+
+namespace cudart_lite_impl {
+
+// CUDART_LITE_LOG: the most detailed cudartLiteLogLevel to print, or 0 for none.
+int printed_log_level();
+// CUDART_LITE_CHECK.
+bool checks_are_asked_for();
+
+// Each of these is empty if it is off.
+// CUDART_LITE_DRIVER. A name with no folder is for the system to search.
+std::string chosen_driver();
+// CUDART_LITE_TRACE.
+std::string trace_path();
+// CUDART_LITE_DEVICES, in which 0 is a device.
+std::string device_list();
+
+// NVIDIA's CUDA_LAUNCH_BLOCKING and CUDA_VISIBLE_DEVICES. The driver judges their values.
+bool launches_may_block();
+bool driver_hides_devices();
+
+}  // namespace cudart_lite_impl
