@@ -1,5 +1,7 @@
 #include "registry/fatbin.h"
 
+#include <algorithm>
+#include <cstdio>
 #include <cstring>
 
 namespace cudart_lite_impl {
@@ -60,6 +62,27 @@ std::string_view entry_name(const EntryHeader& header, ByteSpan entry) {
   return {name, strnlen(name, header.name_size)};
 }
 
+struct Target {
+  uint16_t architecture;
+  uint16_t since;  // the first toolkit whose nvcc takes it, if that is after 11.8
+  uint16_t until;  // the first that no longer does, or 0
+};
+
+// The latest first. CUDA 13 renamed sm_101 to sm_110.
+constexpr Target kTargets[] = {{121, 12090, 0}, {120, 12080, 0}, {110, 13000, 0}, {103, 12090, 0}, {101, 12080, 13000},
+                               {100, 12080, 0}, {90, 0, 0},      {89, 0, 0},      {88, 13000, 0},  {87, 0, 0},
+                               {86, 0, 0},      {80, 0, 0},      {75, 0, 0},      {72, 0, 13000},  {70, 0, 13000},
+                               {62, 0, 13000},  {61, 0, 13000},  {60, 0, 13000},  {53, 0, 13000},  {52, 0, 13000},
+                               {50, 0, 13000},  {37, 0, 12000},  {35, 0, 12000}};
+
+// Each of these is a family of its own: it shares machine code with no other architecture.
+bool is_tegra(uint32_t architecture) {
+  constexpr uint32_t kTegra[] = {32, 53, 62, 72, 87, 88, 101, 110};
+  return std::ranges::count(kTegra, architecture) != 0;
+}
+
+uint32_t current_name(uint32_t architecture) { return architecture == 101 ? 110 : architecture; }
+
 }  // namespace
 
 ImageFormat image_format(ByteSpan image) {
@@ -109,9 +132,25 @@ FatbinContainers fatbin_containers(const void* image) {
 }
 
 bool runs_on(const FatbinEntry& entry, uint32_t architecture) {
-  if (entry.suffix == 'a') return entry.architecture == architecture;
-  const bool stays_in_family = entry.kind == FatbinKind::kCubin || entry.suffix == 'f';
-  return entry.architecture <= architecture && (!stays_in_family || entry.architecture / 10 == architecture / 10);
+  if (current_name(entry.architecture) == current_name(architecture)) return true;
+  if (entry.suffix == 'a' || entry.architecture > architecture) return false;
+  if (entry.kind != FatbinKind::kCubin && entry.suffix != 'f') return true;
+  return entry.architecture / 10 == architecture / 10 && !is_tegra(entry.architecture) && !is_tegra(architecture);
+}
+
+std::string gencode_flag(FatbinKind kind, uint32_t architecture, int toolkit) {
+  FatbinEntry entry;
+  entry.kind = kind;
+  for (const Target& target : kTargets) {
+    entry.architecture = target.architecture;
+    if (toolkit < target.since || (target.until != 0 && toolkit >= target.until)) continue;
+    if (!runs_on(entry, architecture)) continue;
+    char flag[64];
+    snprintf(flag, sizeof flag, "-gencode arch=compute_%u,code=%s_%u", entry.architecture,
+             kind == FatbinKind::kCubin ? "sm" : "compute", entry.architecture);
+    return flag;
+  }
+  return {};
 }
 
 FatbinReader::FatbinReader(ByteSpan container) {

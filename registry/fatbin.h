@@ -1,12 +1,13 @@
 // Reads the headers of nvcc's images: a wrapper points to containers, and a container holds entries.
 // The format is not documented, so nothing here may decide whether a real driver gets to load an image.
-// Nothing allocates, throws, decompresses or reads outside the span that it was given.
+// The reader never allocates, throws, decompresses or reads outside the span that it was given.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace cudart_lite_impl {
@@ -62,8 +63,12 @@ struct FatbinEntry {
   std::string_view name;  // the source file, if recorded
 };
 
-// Whether a GPU (90 for compute capability 9.0) can run a cubin entry, or the driver can compile a PTX entry for it.
+// Whether a GPU (90 for compute capability 9.0) can run a cubin entry, or a PTX or LTO entry can be compiled for it.
 bool runs_on(const FatbinEntry& entry, uint32_t architecture);
+
+// The -gencode flag with which a toolkit's nvcc (13000 for CUDA 13.0) makes the latest cubin or PTX that runs on a GPU.
+// Empty if it can make none.
+std::string gencode_flag(FatbinKind kind, uint32_t architecture, int toolkit);
 
 // Walks one container: `while (auto entry = reader.next())`, then look at problem().
 class FatbinReader {

@@ -37,8 +37,13 @@ cudaError_t explain_architectures(cudaError_t error, const void* code) {
     has_cubin |= entry.kind == FatbinKind::kCubin && runs_on(entry, gpu);
   });
   // A driver that refuses a matching cubin wants PTX, as the simulator does.
-  return fail(error, "it has code for%s, and the GPU is sm_%d; add -gencode arch=compute_%d,code=%s_%d to nvcc's flags",
-              present.empty() ? " another architecture" : present.c_str(), gpu, gpu, has_cubin ? "compute" : "sm", gpu);
+  std::string flag = gencode_flag(FatbinKind::kCubin, gpu, CUDART_VERSION);
+  if (has_cubin || flag.empty()) flag = gencode_flag(FatbinKind::kPtx, gpu, CUDART_VERSION);
+  const std::string advice =
+      flag.empty() ? "only an older toolkit compiles for it" : "add " + flag + " to nvcc's flags";
+  if (present.empty()) present = " another architecture";
+  if (gpu == 0) return fail(error, "it has code for%s, which this GPU cannot run", present.c_str());
+  return fail(error, "it has code for%s, and the GPU is sm_%d; %s", present.c_str(), gpu, advice.c_str());
 }
 
 // The lazy load gives no log, so compile it once more for that.
@@ -65,11 +70,10 @@ cudaError_t explain_ptx_version(cudaError_t error, const void* code) {
     if (directive != nullptr) major = strtoul(directive + strlen(".version"), &end, 10);
     if (end != nullptr && *end == '.') minor = strtoul(end + 1, nullptr, 10);
   }
-  const int gpu = current_architecture();
-  return fail(error,
-              "its PTX is version %u.%u, too new for this CUDA %d.%d driver; update the driver, or add "
-              "-gencode arch=compute_%d,code=sm_%d to nvcc's flags",
-              major, minor, driver_version() / 1000, driver_version() % 1000 / 10, gpu, gpu);
+  const std::string flag = gencode_flag(FatbinKind::kCubin, current_architecture(), CUDART_VERSION);
+  const std::string alternative = flag.empty() ? "" : ", or add " + flag + " to nvcc's flags";
+  return fail(error, "its PTX is version %u.%u, too new for this CUDA %d.%d driver; update the driver%s", major, minor,
+              driver_version() / 1000, driver_version() % 1000 / 10, alternative.c_str());
 }
 
 }  // namespace

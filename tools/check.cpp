@@ -46,13 +46,23 @@ std::set<uint32_t> present_architectures() {
 }
 
 bool has_code_for(const DeviceImage& image, uint32_t architecture) {
-  return std::ranges::any_of(image.entries, [&](const FatbinEntry& entry) { return runs_on(entry, architecture); });
+  return std::ranges::any_of(image.entries, [&](const FatbinEntry& entry) {
+    return (entry.kind == FatbinKind::kCubin || entry.kind == FatbinKind::kPtx) && runs_on(entry, architecture);
+  });
 }
 
 bool has_lto_code_for(const DeviceImage& image, uint32_t architecture) {
   return std::ranges::any_of(image.entries, [&](const FatbinEntry& entry) {
-    return entry.kind == FatbinKind::kLtoIr && entry.architecture <= architecture;
+    return entry.kind == FatbinKind::kLtoIr && runs_on(entry, architecture);
   });
+}
+
+// Machine code if this toolkit can make it, and otherwise PTX.
+std::string advice_for(uint32_t architecture) {
+  for (const FatbinKind kind : {FatbinKind::kCubin, FatbinKind::kPtx}) {
+    if (const std::string flag = gencode_flag(kind, architecture, CUDART_VERSION); !flag.empty()) return "add " + flag;
+  }
+  return "only a toolkit older than CUDA " CUDART_LITE_TOOLKIT " compiles for it";
 }
 
 // Looks at files as the inputs of one link.
@@ -75,8 +85,7 @@ class Checker {
       std::string message = image.kernels.empty() ? "an image" : "the image of " + demangled(*image.kernels.begin());
       message += " has no code for sm_" + number;
       if (!image.entries.empty()) message += ", only for " + join(target_names(image));
-      message += ": add -gencode arch=compute_" + number;
-      message += ",code=sm_" + number;
+      message += ": " + advice_for(architecture);
       problems.push_back({binary.name, "architecture", message});
     }
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 
 #include "simulator/image/decompress.h"
 #include "tools/elf_file.h"
@@ -39,6 +40,16 @@ int cubin_toolkit_major(const ElfFile& cubin) {
     for_each_operand(text, "release", [&](const std::string& version) { major = atoi(version.c_str()); });
   }
   return major;
+}
+
+// Whether it was compiled for a target such as sm_100a.
+bool is_architecture_specific(const ElfFile& cubin) {
+  const GElf_Ehdr& header = cubin.header();
+  if ((header.e_flags & (header.e_ident[EI_ABIVERSION] < kCubinAbiWithNotes ? 0x800 : 0x8)) != 0) return true;
+  // From CUDA 13 on, the first record of this section says so: one byte of attribute 9, set to 1.
+  return std::ranges::any_of(cubin.sections(".nv.compat"), [](const ElfSection& section) {
+    return section.bytes.size() >= 3 && memcmp(section.bytes.data(), "\2\11\1", 3) == 0;
+  });
 }
 
 DeviceImage read_entry(const FatbinEntry& entry) {
@@ -83,6 +94,7 @@ DeviceImage read_cubin(std::string cubin) {
   entry.kind = FatbinKind::kCubin;
   entry.architecture =
       (elf.header().e_flags >> (elf.header().e_ident[EI_ABIVERSION] < kCubinAbiWithNotes ? 0 : 8)) & 0xff;
+  if (is_architecture_specific(elf)) entry.suffix = 'a';
   return image;
 }
 

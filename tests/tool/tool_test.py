@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import tempfile
@@ -101,7 +102,7 @@ class Files(ToolTest):
             nvcc -dlink -arch=sm_80 rdc.o -o device_link.o
             mv kernels.sm_80.cubin kernels.cubin 2>/dev/null || true
             ar rcs both.a both.o a_machine_code_object.o
-            nvcc -cudart none -arch=sm_80 --no-device-link rdc.o device_link.o "$BUILD/libcudart_lite.a" -o ours
+            nvcc -cudart none -arch=sm_80 --no-device-link rdc.o device_link.o "$BUILD/libcudart_lite.a" -ldl -lpthread -o ours
             nvcc -cudart shared --no-device-link both.o -o shared
             nvcc --no-device-link both.o -o static && strip static ours
             echo 'void cudaNoSuchCall(void); void call(void) {{ cudaNoSuchCall(); }}' | cc -xc -c - -o calls.o
@@ -149,6 +150,46 @@ class Files(ToolTest):
         output = self.tool("check", "both.a", status=1).stdout
         self.assertRegex(output, r"^both.a\(a_machine_code_object.o\): .*only for sm_80.*arch=compute_90,code=sm_90\n$")
         self.assertIn("not checked", self.tool("check", "both.a", **NO_DRIVER).stdout)
+
+    def nvcc(self, *arguments):
+        host = os.environ["HOST_COMPILER"]
+        command = [os.environ["NVCC"], *(["-ccbin", host] if host else []), *arguments]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    def test_check_knows_families_suffixes_and_tegra(self):
+        Path("small.cu").write_text("__global__ void small() {}")
+        # How it is compiled, the code, the GPUs that run it, and those that do not.
+        for mode, code, runs, refused in [("-fatbin", "sm_87", [87], [86, 88, 89]),
+                                          ("-fatbin", "sm_80", [80, 86, 89], [87, 88, 90]),
+                                          ("-fatbin", "compute_87", [87, 89, 110], [86]),
+                                          ("-fatbin", "sm_100f", [100, 103], [101, 110, 120]),
+                                          ("-fatbin", "sm_110", [101, 110], [103, 120]),
+                                          ("-cubin", "sm_100", [100, 103], [101]),
+                                          ("-cubin", "sm_100a", [100], [103]),
+                                          ("-dc", "lto_90", [90, 100], [89]),
+                                          ("-dc", "lto_90a", [90], [100]),
+                                          ("-dc", "lto_100f", [100, 103], [101, 120])]:
+            with self.subTest(code):
+                target = f"arch=compute_{code.split('_')[1]},code={code}"
+                compiled = self.nvcc(mode, "-gencode", target, "small.cu", "-o", "small")
+                if "Unsupported gpu architecture" in compiled.stderr:
+                    self.skipTest(f"this nvcc has no {code}")
+                self.assertEqual(compiled.returncode, 0, compiled.stderr)
+                for gpu in runs + refused:
+                    self.tool("check", "small", "--arch", f"sm_{gpu}", status=int(gpu in refused))
+
+    def test_check_advises_only_what_this_nvcc_takes(self):
+        Path("future.ptx").write_text(".version 8.0\n.target sm_999\n")
+        known = {int(name.split("_")[1]) for name in self.nvcc("--list-gpu-arch").stdout.split()}
+        for gpu in known | {30, 35, 50, 70, 72, 88, 100, 101, 110, 120, 121, 130}:
+            output = self.tool("check", "future.ptx", "--arch", f"sm_{gpu}", status=1).stdout
+            if gpu < min(known):
+                self.assertRegex(output, "only a toolkit older than CUDA [0-9.]+ compiles for it")
+                continue
+            advised = re.search(r"add -gencode arch=compute_(\d+),code=(sm|compute)_\1$", output)
+            self.assertIn(int(advised[1]), known, output)
+            if gpu in known:
+                self.assertEqual(advised.groups(), (str(gpu), "sm"))
 
     def test_check_finds_missing_functions(self):
         self.assertIn("cudaNoSuchCall", self.tool("check", "calls.o", status=1).stdout)
