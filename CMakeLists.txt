@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22...4.0)
-project(cudart_lite VERSION 0.1.0 LANGUAGES C CXX
+include(cmake/Version.cmake)
+project(cudart_lite VERSION ${cudart_lite_header_version} LANGUAGES C CXX
   DESCRIPTION "A static replacement for the CUDA runtime library, on the driver API")
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
@@ -27,6 +28,11 @@ include(cmake/ReplaceRuntime.cmake)
 
 # A project that embeds this one gets the archive and nothing else.
 if(NOT PROJECT_IS_TOP_LEVEL)
+  # These rules install nothing by default. They let it export libraries that link cudart_lite::cudart_lite.
+  install(TARGETS cudart_lite EXPORT cudart_lite ARCHIVE DESTINATION lib COMPONENT cudart_lite EXCLUDE_FROM_ALL)
+  install(EXPORT cudart_lite NAMESPACE cudart_lite:: FILE cudart_lite-targets.cmake DESTINATION lib/cmake/cudart_lite
+    COMPONENT cudart_lite EXCLUDE_FROM_ALL)
+  export(TARGETS cudart_lite NAMESPACE cudart_lite:: FILE cudart_lite-targets.cmake)
   return()
 endif()
 
@@ -50,5 +56,5 @@ foreach(part IN LISTS parts test_parts)
   set_source_files_properties(${cuda_sources} DIRECTORY ${directory} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endforeach()
 if(TARGET cudart_lite_simulator)
-  install(TARGETS cudart_lite_simulator LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cudart_lite/simulator NAMELINK_SKIP)
+  install(TARGETS cudart_lite_simulator LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cudart_lite/simulator)
 endif()

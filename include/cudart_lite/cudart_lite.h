@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* 10000 * major + 100 * minor + patch. Release 0.1 does not define it. */
+#define CUDART_LITE_VERSION 200
+
 #ifdef __cplusplus
 extern "C" {
 #endif
