@@ -1,0 +1,226 @@
+/* cudart_lite's additions to the CUDA runtime API: scenes, frames, dispatch by name, and diagnostics.
+ *
+ * Any thread may make any call. A call that fails sets the thread's last error, as cuda* calls do.
+ * A struct that begins with `size` may grow: zero it, set `size` to its sizeof, and fill in what you need. */
+#ifndef CUDART_LITE_CUDART_LITE_H_
+#define CUDART_LITE_CUDART_LITE_H_
+
+#include <cuda_runtime_api.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors, the log and devices ---- */
+
+/* Why this thread's last failed call failed, or "". Valid until the thread's next failure. */
+const char* cudartLiteGetErrorDetail(void);
+
+typedef enum cudartLiteLogLevel {
+  cudartLiteLogError = 1,   /* a call failed */
+  cudartLiteLogWarning = 2, /* a leak, a late load, or a clean-up that failed */
+  cudartLiteLogInfo = 3     /* what was found, loaded and unloaded */
+} cudartLiteLogLevel;
+
+/* Runs on the thread that caused the message, and must not call CUDA. */
+typedef void (*cudartLiteLogCallback)(cudartLiteLogLevel level, const char* message, void* userData);
+
+/* Sends messages of every level to `callback`. NULL stops that; the old callback is not running on return. */
+cudaError_t cudartLiteSetLogCallback(cudartLiteLogCallback callback, void* userData);
+
+/* Chooses and orders this library's devices, such as "2,0" or "GPU-5fa1". Overrides CUDART_LITE_DEVICES.
+ * Fails once a call has initialised the driver. */
+cudaError_t cudartLiteSetVisibleDevices(const char* list);
+
+/* ---- Scenes: private instances of the program's kernels and variables ---- */
+
+typedef struct cudartLiteScene_st* cudartLiteScene_t;
+
+enum cudartLiteSceneFlags {
+  cudartLiteSceneOnDevice = 1, /* use the primary context of options.device */
+  cudartLiteSceneChecked = 2   /* wait after each launch, and name the kernel that failed */
+};
+
+typedef struct cudartLiteSceneOptions {
+  size_t size;
+  const char* name;         /* copied; NULL gives "scene N" */
+  struct CUctx_st* context; /* a CUcontext; NULL: the current one, or else the current device's primary */
+  int device;
+  unsigned flags;      /* cudartLiteSceneFlags */
+  size_t memoryBudget; /* bytes of device memory; 0 for no limit */
+  /* Both or neither. They serve the scene's cudaMalloc calls, and must stay callable until those are freed. */
+  cudaError_t (*allocate)(void** pointer, size_t bytes, void* userData);
+  cudaError_t (*deallocate)(void* pointer, size_t bytes, void* userData);
+  void* userData;
+} cudartLiteSceneOptions;
+
+typedef struct cudartLiteSceneInfo {
+  size_t size;
+  const char* name; /* valid while the scene lives */
+  struct CUctx_st* context;
+  size_t memoryInUse; /* bytes allocated inside the scene and not yet freed */
+  size_t memoryPeak;
+  size_t allocations;
+  size_t loadedImages;
+  size_t lateLoads; /* loads that the load policy reported or refused */
+} cudartLiteSceneInfo;
+
+/* Loads nothing. `options` may be NULL. */
+cudaError_t cudartLiteSceneCreate(cudartLiteScene_t* scene, const cudartLiteSceneOptions* options);
+/* Waits for the context's work, unloads the scene and logs its leaks. Fails while a thread is inside. */
+cudaError_t cudartLiteSceneDestroy(cudartLiteScene_t scene);
+/* Enters the scene on this thread, and makes its context current. */
+cudaError_t cudartLiteScenePush(cudartLiteScene_t scene);
+/* Returns to the scene and context from before the matching push. */
+cudaError_t cudartLiteScenePop(void);
+/* Gives NULL outside every scene. */
+cudaError_t cudartLiteSceneGetCurrent(cudartLiteScene_t* scene);
+cudaError_t cudartLiteSceneGetInfo(cudartLiteScene_t scene, cudartLiteSceneInfo* info);
+
+/* Loads every image and kernel now. If some cannot be loaded, loads the rest and returns the first error. */
+cudaError_t cudartLiteScenePrepare(cudartLiteScene_t scene);
+cudaError_t cudartLiteScenePrepareKernels(cudartLiteScene_t scene, const void* const* kernels, size_t count);
+
+/* What to do when a launch or symbol call needs something that is not loaded yet. */
+typedef enum cudartLiteLoadPolicy {
+  cudartLiteLoadAllow = 0,
+  cudartLiteLoadReport = 1, /* load it, count it and log a warning */
+  cudartLiteLoadRefuse = 2  /* count it and fail with cudaErrorNotPermitted */
+} cudartLiteLoadPolicy;
+
+cudaError_t cudartLiteSceneSetLoadPolicy(cudartLiteScene_t scene, cudartLiteLoadPolicy policy);
+
+/* ---- Images and symbols ----
+ * A symbol's handle is a `const void*` that the cuda* calls accept inside the scene.
+ * For code linked into the program it is the host address. */
+
+typedef uint64_t cudartLiteImage_t;
+
+typedef enum cudartLiteSymbolKind {
+  cudartLiteSymbolKernel = 0,
+  cudartLiteSymbolVariable = 1, /* __device__, __constant__ or __managed__ */
+  cudartLiteSymbolTexture = 2,
+  cudartLiteSymbolSurface = 3
+} cudartLiteSymbolKind;
+
+typedef struct cudartLiteImageInfo {
+  cudartLiteImage_t image;
+  const char* name; /* the file that holds it, or the name that it was added under */
+  int loaded;
+} cudartLiteImageInfo;
+
+typedef struct cudartLiteSymbolInfo {
+  const void* handle;
+  cudartLiteSymbolKind kind;
+  cudartLiteImage_t image;
+  const char* name; /* as in C++, such as "cloth::integrate(float*, int)" */
+  const char* mangledName;
+} cudartLiteSymbolInfo;
+
+/* What a visitor is given is valid until it returns. Visitors may call the library. */
+typedef void (*cudartLiteImageVisitor)(const cudartLiteImageInfo* image, void* userData);
+typedef void (*cudartLiteSymbolVisitor)(const cudartLiteSymbolInfo* symbol, void* userData);
+
+cudaError_t cudartLiteSceneListImages(cudartLiteScene_t scene, cudartLiteImageVisitor visit, void* userData);
+cudaError_t cudartLiteSceneListSymbols(cudartLiteScene_t scene, cudartLiteSymbolVisitor visit, void* userData);
+/* Visits the one symbol that has this handle or host address. */
+cudaError_t cudartLiteSceneDescribeSymbol(cudartLiteScene_t scene, const void* handle, cudartLiteSymbolVisitor visit,
+                                          void* userData);
+/* `name` is mangled, or C++ with as much of the namespaces, template arguments and parameters as makes it unique. */
+cudaError_t cudartLiteSceneFindSymbol(cudartLiteScene_t scene, cudartLiteSymbolKind kind, const char* name,
+                                      const void** handle);
+
+/* Copies a fatbin, cubin or PTX text into the scene and loads it. */
+cudaError_t cudartLiteSceneAddImage(cudartLiteScene_t scene, const char* name, const void* data, size_t bytes,
+                                    cudartLiteImage_t* image);
+/* Only for added images. Their handles become errors. */
+cudaError_t cudartLiteSceneRemoveImage(cudartLiteScene_t scene, cudartLiteImage_t image);
+/* Swaps the code of a linked or added image. Handles stay valid, and variables of the same name and size keep their
+ * values; device addresses taken before do not stay valid. On failure the old code goes on running. */
+cudaError_t cudartLiteSceneReloadImage(cudartLiteScene_t scene, cudartLiteImage_t image, const void* data,
+                                       size_t bytes);
+
+/* ---- Launching in the current scene ---- */
+
+typedef struct cudartLiteLaunchShape {
+  unsigned grid[3];
+  unsigned block[3];
+  size_t sharedBytes;
+} cudartLiteLaunchShape;
+
+typedef enum cudartLiteShapeRule {
+  cudartLiteShapeCover = 0,            /* a thread for each item */
+  cudartLiteShapeResident = 1,         /* the same, capped at the blocks that can run at once */
+  cudartLiteShapePerMultiprocessor = 2 /* one block for each multiprocessor; ignores `items` */
+} cudartLiteShapeRule;
+
+/* A one-dimensional shape with the block size that gives the best occupancy. It has at least one block. */
+cudaError_t cudartLiteGetLaunchShape(const void* kernel, cudartLiteShapeRule rule, size_t items, size_t sharedBytes,
+                                     cudartLiteLaunchShape* shape);
+/* cudaLaunchKernel, after checking the arguments' number and sizes against the kernel's. Needs a 12.4 driver.
+ * In this header stream 0 is always the legacy stream; cudaStreamPerThread names the other. */
+cudaError_t cudartLiteLaunchKernel(const void* kernel, const cudartLiteLaunchShape* shape, void** arguments,
+                                   const size_t* argumentSizes, size_t argumentCount, cudaStream_t stream);
+
+/* Fails, naming the variable, unless it has exactly `bytes` bytes. */
+cudaError_t cudartLiteCheckVariable(const void* variable, size_t bytes);
+
+/* ---- Watching launches ---- */
+
+typedef struct cudartLiteLaunchInfo {
+  const void* kernel;
+  const char* kernelName;
+  cudartLiteScene_t scene; /* NULL for the default scene */
+  const char* sceneName;
+  cudartLiteLaunchShape shape;
+  cudaStream_t stream;
+  cudaError_t result; /* cudaSuccess before the launch */
+} cudartLiteLaunchInfo;
+
+/* Runs on the launching thread, and may call CUDA. Its own launches are not reported to it. */
+typedef void (*cudartLiteLaunchCallback)(const cudartLiteLaunchInfo* launch, void* userData);
+
+/* Either may be NULL. A launch under way on another thread may still call the old pair. */
+cudaError_t cudartLiteSetLaunchCallbacks(cudartLiteLaunchCallback before, cudartLiteLaunchCallback after,
+                                         void* userData);
+
+typedef enum cudartLiteProfileFormat {
+  cudartLiteProfileTable = 0, /* GPU time for each scene and kernel, as text */
+  cudartLiteProfileTrace = 1  /* every launch, as JSON that Perfetto opens */
+} cudartLiteProfileFormat;
+
+/* Discards the last profile, and times every launch from now on. */
+cudaError_t cudartLiteProfilerStart(void);
+cudaError_t cudartLiteProfilerStop(void);
+/* Waits for the timed launches and writes them to `path`, or to standard output if that is NULL. */
+cudaError_t cudartLiteProfilerWrite(cudartLiteProfileFormat format, const char* path);
+
+/* ---- Frames: one stream's work, submitted as cached graphs ---- */
+
+/* From now on this thread's launches, memsets and copies on `stream` are recorded, with unchanged results. */
+cudaError_t cudartLiteFrameBegin(cudaStream_t stream);
+/* Submits what is recorded. Call it before cuBLAS, the driver API or another runtime touches the stream's work. */
+cudaError_t cudartLiteFrameFlush(cudaStream_t stream);
+/* Submits what is recorded, without waiting for it, and stops recording. */
+cudaError_t cudartLiteFrameEnd(cudaStream_t stream);
+
+/* Each frame counts once, under the last of these that applies to any of its recorded work, or as plain if it had none.
+ */
+typedef struct cudartLiteFrameCounters {
+  size_t size;
+  uint64_t replayed; /* launched from cached graphs as they were */
+  uint64_t patched;  /* launched from cached graphs, after changing some nodes */
+  uint64_t rebuilt;  /* needed a new graph */
+  uint64_t plain;    /* launched call by call */
+} cudartLiteFrameCounters;
+
+/* Totals over all threads since the library was loaded. */
+cudaError_t cudartLiteFrameGetCounters(cudartLiteFrameCounters* counters);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* CUDART_LITE_CUDART_LITE_H_ */
