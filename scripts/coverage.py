@@ -30,7 +30,7 @@ out of date. [Testing](testing.md) explains the conformance programs.
 
 | Level | Evidence |
 |---|---|
-| GPU | A conformance program imports the function, and libcudart's output for that program, recorded on a GPU, shows the call returning `cudaSuccess`. For hooks and for calls that return no status, the import is enough |
+| GPU | A conformance program imports the function, and libcudart's output for that program, recorded on a GPU, shows the call returning `cudaSuccess`. A per-thread twin may appear there under its base's name, but only in a program that does not import the base. For hooks and for calls that return no status, the import is enough |
 | GPU, no success printed | The same, but the recording shows only failures of the call, or does not print its result |
 | simulator | Only other tests or samples import it. They run on the simulator, or on a GPU where there is one, and are not compared with libcudart |
 | untested | No test imports it |
@@ -48,6 +48,21 @@ def kind(function):
     return KINDS[1] if TWIN.search(function) else KINDS[2] if GRAPHICS.match(function) else KINDS[0]
 
 
+def shows_success(function, imports, successes):
+    """Whether a program with these imports, which printed these names with cudaSuccess, saw the function succeed.
+
+    The header renames a call to its per-thread twin, and the program prints the name as it was written. That name
+    stands for the twin only if the program has no way to call the base.
+
+    >>> shows_success("cudaMemcpy_ptds", {"cudaMemcpy_ptds"}, {"cudaMemcpy"})
+    True
+    >>> shows_success("cudaMemcpy_ptds", {"cudaMemcpy_ptds", "cudaMemcpy"}, {"cudaMemcpy"})
+    False
+    """
+    base = TWIN.sub("", function)
+    return function in successes or (base in successes and base not in imports) or bool(NO_STATUS.match(function))
+
+
 def conformance_evidence(build):
     """For each function, the recorded programs that import it, and those among them that show it succeeding."""
     imported, succeeded = defaultdict(list), defaultdict(list)
@@ -58,9 +73,10 @@ def conformance_evidence(build):
         lines = recording.read_text(errors="replace")
         successes = set(re.findall(rf"({FUNCTION})\(.*-> cudaSuccess", lines))
         objects = (build / f"tests/conformance/CMakeFiles/{name}.objects.dir").rglob("*.o")
-        for function in symbols("--undefined-only", *objects):
+        imports = symbols("--undefined-only", *objects)
+        for function in imports:
             imported[function].append(name)
-            if successes & {function, TWIN.sub("", function)} or NO_STATUS.match(function):
+            if shows_success(function, imports, successes):
                 succeeded[function].append(name)
     return imported, succeeded
 
