@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cudart_lite)
 
 install(TARGETS cudart_lite EXPORT cudart_lite INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS cudart_lite_shared LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cudart_lite/shared NAMELINK_SKIP)
+install(TARGETS cudart_lite_shared LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cudart_lite/shared)
 install(DIRECTORY include/cudart_lite TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 

@@ -9,12 +9,13 @@ die() {
 
 have_command() { command -v "$1" >/dev/null; }
 have_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -x c++ - &>/dev/null; }
+have_library() { [[ $("${CXX:-c++}" "-print-file-name=$1") == /* ]]; }
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; elif [ -t 0 ]; then sudo "$@"; else sudo -n "$@"; fi
 }
 
-# install_missing PACKAGE:PROBE...   A probe is a command, or a header if it ends in .h or .hpp.
+# install_missing PACKAGE:PROBE...   A probe is a command, or by its ending a header or a library.
 # Fails, naming the packages, if some could not be installed.
 install_missing() {
   local each probe missing=()
@@ -22,6 +23,7 @@ install_missing() {
     probe=${each#*:}
     case $probe in
       *.h | *.hpp) have_header "$probe" ;;
+      *.so) have_library "$probe" ;;
       *) have_command "$probe" ;;
     esac || missing+=("${each%%:*}")
   done
@@ -49,7 +51,8 @@ install_build_packages() {
 install_optional_packages() {
   install_missing libcli11-dev:CLI/CLI.hpp nlohmann-json3-dev:nlohmann/json.hpp libelf-dev:gelf.h \
     libvulkan-dev:vulkan/vulkan.h libegl-dev:EGL/egl.h libgl-dev:GL/gl.h \
-    pkg-config:pkg-config git:git python3:python3 || say "Going on without them; the parts and tests that need them are left out"
+    pkg-config:pkg-config git:git python3:python3 clang:clang++ lld:ld.lld libc++-dev:libc++.so libc++abi-dev:libc++abi.so ||
+    say "Going on without them; the parts and tests that need them are left out"
 }
 
 install_conda_toolkit() {

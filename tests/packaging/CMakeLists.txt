@@ -1,12 +1,14 @@
-# Each test is one function of packaging.sh, which works in a temporary folder outside the checkout.
+# Each test is one function of packaging.sh or hosts.sh, which work in a temporary folder outside the checkout.
 list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
 string(REGEX MATCH "^[0-9]+" architecture "${architecture}")
 if(NOT architecture)
   set(architecture 75)
 endif()
+list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 set(settings SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND}
   CMAKE_GENERATOR=${CMAKE_GENERATOR} CUDACXX=${CMAKE_CUDA_COMPILER} CUDAARCHS=${architecture}
-  LIBCUDART=${CUDA_cudart_LIBRARY} TOOLKIT=${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
+  CUDA_INCLUDE=${cuda_include} LIBCUDART=${CUDA_cudart_LIBRARY}
+  TOOLKIT=${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
 if(CMAKE_CUDA_HOST_COMPILER)
   list(APPEND settings CUDAHOSTCXX=${CMAKE_CUDA_HOST_COMPILER})
 endif()
@@ -16,11 +18,15 @@ function(add_packaging_test name)
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging.sh ${name})
 endfunction()
 
-foreach(name find_package fetch_content pkg_config nvcc_line cpack other_toolkit without_tests mixed_runtimes)
+foreach(name find_package fetch_content documented_lines cpack other_toolkit without_tests mixed_runtimes
+    replace_runtime replace_runtime_refusals unversioned_names version)
   add_packaging_test(${name})
 endforeach()
 foreach(name exports shared_build clang)
   add_packaging_test(${name} LABELS toolkit)
+endforeach()
+foreach(name header_gcc header_clang header_for_old_linkers)
+  cudart_lite_add_test(hosts.${name} ENVIRONMENT ${settings} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hosts.sh ${name})
 endforeach()
 add_dependencies(toolkit_tests cudart_lite_shared)
 # The longest test starts first.

@@ -1,36 +1,8 @@
 #!/usr/bin/env bash
 # Uses the build as other projects would. Usage: packaging.sh TEST, with the settings of CMakeLists.txt.
-set -euo pipefail
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cp -r "$SOURCE"/tests/packaging/{app,installed,fetched} "$SOURCE/samples/saxpy/saxpy.cu" "$work"
-cd "$work"
-unset CXXFLAGS CMAKE_BUILD_TYPE
-prefix=$work/prefix
+# shellcheck source=tests/packaging/common.sh
+source "$(dirname "$0")/common.sh"
 cuda_lib=$(dirname "$LIBCUDART")
-
-fail() { echo "FAILED: $*" >&2 && exit 1; }
-skip() { echo "Skipped: $*" && exit 77; }
-need() { command -v "$1" >/dev/null || skip "$1 is not installed"; }
-nvcc() { "$CUDACXX" ${CUDAHOSTCXX:+-ccbin "$CUDAHOSTCXX"} "-arch=sm_$CUDAARCHS" "$@"; }
-
-# Installs, then moves the tree, which shows any absolute path in it.
-install_project() {
-  "$CMAKE" --install "$BUILD" --prefix "$work/first" >/dev/null
-  mv "$work/first" "$prefix"
-}
-
-package_flags() { PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config "$@" cudart_lite; }
-
-holds_cudart_lite() { grep -qa CUDART_LITE_DRIVER "$1"; }
-holds_libcudart() { [[ $(nm "$1") =~ libcudart_static|\ U\ (__)?cuda ]]; }
-
-# The program takes every call from cudart_lite, and works.
-verify() {
-  holds_cudart_lite "$1" || fail "$1 was linked without cudart_lite"
-  if holds_libcudart "$1"; then fail "$1 takes calls from libcudart"; fi
-  "$1"
-}
 
 test_find_package() {
   install_project
@@ -38,7 +10,61 @@ test_find_package() {
   "$CMAKE" --build out
   verify out/app
   verify out/devices
+  local library
+  for library in dl pthread; do
+    grep -qE "INTERFACE_LINK_LIBRARIES.*[;:\"]${library}[;>\"]" "$prefix"/lib/cmake/cudart_lite/cudart_lite-targets.cmake ||
+      fail "an older glibc needs the library $library"
+  done
   [[ $(readelf -d out/app) != *libcudart.so* ]] || fail "the program still loads libcudart"
+}
+
+# No program of the project has NVIDIA's runtime on its link line, but for the one that was not switched.
+test_replace_runtime() {
+  need ninja
+  install_project
+  "$CMAKE" -S switched -B out -G Ninja -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_TYPE=Release -Werror=dev
+  "$CMAKE" --build out
+  local program
+  while read -r program; do
+    if links_nvidias_runtime out "$program"; then fail "$program links NVIDIA's runtime"; fi
+    verify "out/$program"
+  done <out/programs.txt
+  [[ $(link_line out bystander) == *libcudart_static.a* ]] || fail "a program that was not named lost its runtime"
+  if holds_cudart_lite out/bystander; then fail "a program that was not named was switched"; fi
+  holds_cudart_lite out/libmodule.so || fail "the module was not switched"
+
+  "$CMAKE" --install out --prefix "$prefix"
+  "$CMAKE" -S switched/user -B user -G Ninja -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_TYPE=Release
+  "$CMAKE" --build user
+  if links_nvidias_runtime user user; then fail "an exported library names the runtime"; fi
+  verify user/user
+}
+
+link_line() { ninja -C "$1" -t commands "$2" | tail -n 1; }
+links_nvidias_runtime() { link_line "$1" "$2" | grep -E 'cudart(_static|[^_L]|$)'; }
+
+test_replace_runtime_refusals() {
+  install_project
+  mkdir refused
+  expect_message 'cudart_lite_replace_runtime(missing)' "Error*missing, which is not a target"
+  expect_message 'cudart_lite_replace_runtime(CUDA::cudart)' "Error*which is NVIDIA's runtime"
+  expect_message 'add_executable(game IMPORTED)
+    cudart_lite_replace_runtime(game)' "Error*game, which is linked already"
+  expect_message 'target_link_libraries(app "$<1:-lm -lcudart>")' "Error*a list item of its own"
+  expect_message 'set(CMAKE_EXE_LINKER_FLAGS -lcudart)' "Warning*out of CMAKE_EXE_LINKER_FLAGS"
+}
+
+# expect_message CMAKE_CODE PATTERN
+expect_message() {
+  echo "cmake_minimum_required(VERSION 3.22)
+    project(refused C)
+    find_package(cudart_lite REQUIRED)
+    add_executable(app ../app/devices.c)
+    $1
+    cudart_lite_replace_runtime(app)" >refused/CMakeLists.txt
+  "$CMAKE" -S refused -B out -DCMAKE_PREFIX_PATH="$prefix" >/dev/null 2>log || true
+  # shellcheck disable=SC2053 # it is a pattern
+  [[ $(tr -s ' \n' ' ' <log) == *$2* ]] || fail "$1: $(cat log)"
 }
 
 test_fetch_content() {
@@ -52,28 +78,27 @@ test_fetch_content() {
   "$CMAKE" --build out
   verify out/app
   "$CMAKE" --install out --prefix "$prefix"
-  [ ! -e "$prefix" ] || fail "the subproject installs files of its own"
+  [ -z "$(find "$prefix" -name '*cudart_lite*')" ] || fail "the subproject installs files of its own"
+  grep -q cudart_lite::cudart_lite "$prefix/lib/cmake/scale.cmake" || fail "the exported library has no runtime"
 }
 
-# shellcheck disable=SC2046 # the flags are several words
-test_pkg_config() {
+# Runs the compiler lines of the docs as they are written.
+test_documented_lines() {
   need pkg-config
   install_project
-  cc -std=c11 -Wall -Werror app/devices.c $(package_flags --cflags --libs) -o devices
-  verify ./devices
-  nvcc -cudart none saxpy.cu $(package_flags --cflags --libs) -o saxpy
-  verify ./saxpy
-}
-
-test_nvcc_line() {
-  install_project
-  nvcc -cudart none saxpy.cu "$prefix/lib/libcudart_lite.a" -o saxpy
-  verify ./saxpy
-
-  nvcc -rdc=true -c app/main.cu app/scale.cu
-  nvcc -dlink main.o scale.o -o device_link.o
-  nvcc -cudart none main.o scale.o device_link.o -lcudadevrt "$prefix/lib/libcudart_lite.a" -o relocatable
-  verify ./relocatable
+  mkdir -p home build samples/saxpy
+  ln -s "$prefix" home/.local
+  cp app/* . && rm -r app && cp saxpy.cu samples/saxpy
+  grep -hE '^(nvcc|cc) ' "$SOURCE/docs/migrating.md" >lines
+  local line
+  while read -r line; do
+    HOME=$work/home PKG_CONFIG_PATH=$prefix/lib/pkgconfig eval "${line/ -arch=sm_90/}" </dev/null
+    [[ $line == *cudart_lite* ]] || continue
+    verify "./${line##* -o }"
+    # From glibc 2.34 on the link works without them, so running it does not show that they are there.
+    [[ $line != *pkg-config* ]] || line=$(package_flags --libs)
+    [[ $line == *cudart_lite*" -ldl"* && $line == *cudart_lite*" -lpthread"* ]] || fail "an older glibc needs more: $line"
+  done <lines
 }
 
 test_cpack() {
@@ -81,7 +106,7 @@ test_cpack() {
   mkdir "$prefix"
   tar -C "$prefix" -xf archive/cudart_lite-*.tar.gz --strip-components=1
   ls "$prefix"/{include/cudart_lite/cudart_lite.{h,hpp},lib/cudart_lite/{simulator/libcuda.so.1,shared/libcudart.so.*}}
-  nvcc -cudart none saxpy.cu "$prefix/lib/libcudart_lite.a" -o saxpy
+  nvcc -cudart none saxpy.cu "$prefix/lib/libcudart_lite.a" -ldl -lpthread -o saxpy
   verify ./saxpy
   if [ -e "$BUILD/tools/cudart-lite" ]; then
     env -u CUDART_LITE_DRIVER -u LD_LIBRARY_PATH "$prefix/bin/cudart-lite" simulate sh -c \
@@ -175,6 +200,24 @@ test_shared_build() {
   [ ! -s log ] || fail "$(cat log)"
 }
 
+# Programs and language bindings also open the libraries by the names that a linker looks for.
+test_unversioned_names() {
+  install_project
+  local folder=$prefix/lib/cudart_lite
+  [ "$folder/shared/libcudart.so" -ef "$(echo "$folder"/shared/libcudart.so.*)" ] || fail "there is no libcudart.so"
+  [ "$folder/simulator/libcuda.so" -ef "$folder/simulator/libcuda.so.1" ] || fail "there is no libcuda.so"
+}
+
+test_version() {
+  need pkg-config
+  install_project
+  local major minor patch number
+  IFS=. read -r major minor patch < <(package_flags --modversion)
+  # shellcheck disable=SC2046 # the flags are several words
+  number=$(echo CUDART_LITE_VERSION | cc -E -P $(package_flags --cflags) -include cudart_lite/cudart_lite.h - | tail -n 1)
+  [ "$number" = $((major * 10000 + minor * 100 + patch)) ] || fail "the header says $number for $major.$minor.$patch"
+}
+
 test_clang() {
   need clang++
   local root
@@ -185,7 +228,7 @@ test_clang() {
   mkdir empty && touch empty/curand_mtgp32_kernel.h && compile+=(-idirafter empty)
   "${compile[@]}" -c /dev/null -o probe.o 2>/dev/null || skip "this clang cannot compile against CUDA $TOOLKIT"
   "${compile[@]}" -c saxpy.cu
-  c++ saxpy.o "$BUILD/libcudart_lite.a" -o saxpy
+  c++ saxpy.o "$BUILD/libcudart_lite.a" -ldl -lpthread -o saxpy
   verify ./saxpy
 }
 

@@ -6,9 +6,15 @@ include(FetchContent)
 FetchContent_Declare(cudart_lite GIT_REPOSITORY ${CUDART_LITE_URL} GIT_TAG main)
 FetchContent_MakeAvailable(cudart_lite)
 
-add_executable(app ../app/main.cu ../app/scale.cu)
-set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
-cudart_lite_replace_runtime(app)
+add_library(scale STATIC ../app/scale.cu)
+add_executable(app ../app/main.cu)
+target_link_libraries(app PRIVATE scale)
+set_target_properties(scale app PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+cudart_lite_replace_runtime(scale app)
+
+install(TARGETS scale EXPORT scale DESTINATION lib)
+install(EXPORT scale DESTINATION lib/cmake)
+export(EXPORT scale)
 
 get_directory_property(targets DIRECTORY ${cudart_lite_SOURCE_DIR} BUILDSYSTEM_TARGETS)
 get_directory_property(subdirectories DIRECTORY ${cudart_lite_SOURCE_DIR} SUBDIRECTORIES)

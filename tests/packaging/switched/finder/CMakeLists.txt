@@ -1,0 +1,2 @@
+find_package(cudart_lite REQUIRED)
+cudart_lite_replace_runtime(early)
