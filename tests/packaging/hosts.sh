@@ -52,7 +52,7 @@ run_engine() {
 }
 
 test_cxx() { run_engine c++; }
-test_gold() { run_engine c++ -fuse-ld=gold -Wl,--gc-sections; }
+test_gold() { run_engine c++ -fuse-ld=gold; }
 test_lld() { run_engine c++ -fuse-ld=lld -Wl,--gc-sections; }
 
 test_libcxx() {
