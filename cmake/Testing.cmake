@@ -23,6 +23,7 @@ enable_language(CUDA)
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 enable_testing()
 find_package(GTest REQUIRED)
+include(GoogleTest)
 
 # Only beside the tests, so that a newer compiler's warnings never stop somebody's installation.
 target_compile_options(cudart_lite_options INTERFACE
@@ -60,6 +61,20 @@ function(cudart_lite_skip_test name reason)
   set_tests_properties("${name} (${reason})" PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: " LABELS "${ARGN}")
 endfunction()
 
+# Sets `out` to the ENVIRONMENT_MODIFICATION for a test on `driver`. Any further arguments are NAME=VALUE.
+function(cudart_lite_test_environment out driver)
+  set(environment)
+  if(driver STREQUAL "simulator")
+    set(simulator ${PROJECT_BINARY_DIR}/simulator)
+    set(environment CUDART_LITE_DRIVER=set:${simulator}/libcuda.so.1 LD_LIBRARY_PATH=path_list_prepend:${simulator})
+  endif()
+  foreach(setting IN LISTS ARGN)
+    string(REGEX REPLACE "^([^=]*)=(.*)" "\\1=set:\\2" setting "${setting}")
+    list(APPEND environment "${setting}")
+  endforeach()
+  set(${out} "${environment}" PARENT_SCOPE)
+endfunction()
+
 # cudart_lite_add_test(NAME [SIMULATOR | NEEDS_GPU reason] [TIMEOUT seconds] [LABELS label...]
 #                      [ENVIRONMENT NAME=VALUE...] [COMMAND program argument...])
 #
@@ -87,25 +102,70 @@ function(cudart_lite_add_test name)
     set(arg_TIMEOUT 180)
   endif()
 
-  set(environment)
-  if(test_driver STREQUAL "simulator")
-    set(simulator ${PROJECT_BINARY_DIR}/simulator)
-    set(environment CUDART_LITE_DRIVER=set:${simulator}/libcuda.so.1 LD_LIBRARY_PATH=path_list_prepend:${simulator})
-  endif()
-  foreach(setting IN LISTS arg_ENVIRONMENT)
-    string(REGEX REPLACE "^([^=]*)=(.*)" "\\1=set:\\2" setting "${setting}")
-    list(APPEND environment "${setting}")
-  endforeach()
-
   list(GET arg_COMMAND 0 program)
   foreach(label IN LISTS arg_LABELS)
     if(TARGET ${label}_tests AND TARGET ${program})
       add_dependencies(${label}_tests ${program})
     endif()
   endforeach()
+  cudart_lite_test_environment(environment ${test_driver} ${arg_ENVIRONMENT})
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}" TIMEOUT ${arg_TIMEOUT}
     SKIP_RETURN_CODE 77 LABELS "${directory};${test_driver};${arg_LABELS}")
+endfunction()
+
+# cudart_lite_discover_tests(PROGRAM [FILTER pattern] [SIMULATOR] [ALONE_ON_GPU] [TIMEOUT seconds] [LABELS label...]
+#                            [ENVIRONMENT NAME=VALUE...] [FAIL_ON regex])
+#
+# Adds each GoogleTest test of PROGRAM that FILTER matches as a test of its own, which is skipped if it skips.
+# ALONE_ON_GPU keeps other tests off the GPU meanwhile. The other options are those of cudart_lite_add_test.
+function(cudart_lite_discover_tests program)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SIMULATOR;ALONE_ON_GPU" "FILTER;TIMEOUT;FAIL_ON" "LABELS;ENVIRONMENT")
+  get_filename_component(directory ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  if(arg_SIMULATOR)
+    set(test_driver simulator)
+  endif()
+  if(NOT arg_FILTER)
+    set(arg_FILTER *)
+  endif()
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT 180)
+  endif()
+  set(serial OFF)
+  if(arg_ALONE_ON_GPU AND test_driver STREQUAL "gpu")
+    set(serial ON)
+  endif()
+  cudart_lite_test_environment(environment ${test_driver} ${arg_ENVIRONMENT})
+  foreach(label IN LISTS arg_LABELS)
+    if(TARGET ${label}_tests)
+      add_dependencies(${label}_tests ${program})
+    endif()
+  endforeach()
+
+  # CTest reads these scripts around the discovery, which can neither be given an environment nor pass lists on.
+  string(MD5 id "${program} ${arg_FILTER}")
+  cudart_lite_add_ctest_script(before_${id} [[
+    set(library_path "$ENV{LD_LIBRARY_PATH}")
+    set(ENV{LD_LIBRARY_PATH} "@PROJECT_BINARY_DIR@/simulator:${library_path}")
+  ]])
+  gtest_discover_tests(${program} TEST_FILTER ${arg_FILTER} TEST_PREFIX ${directory}. TEST_LIST tests_${id}
+    DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  cudart_lite_add_ctest_script(after_${id} [[
+    set(ENV{LD_LIBRARY_PATH} "${library_path}")
+    if(NOT tests_@id@)
+      # A program that is not built, or a filter that matches nothing, fails under the same labels.
+      set(tests_@id@ "@program@ has tests that match @arg_FILTER@")
+      add_test("${tests_@id@}" "@CMAKE_COMMAND@" -E false)
+    endif()
+    set_tests_properties(${tests_@id@} PROPERTIES ENVIRONMENT_MODIFICATION "@environment@" TIMEOUT @arg_TIMEOUT@
+      LABELS "@directory@;@test_driver@;@arg_LABELS@" RUN_SERIAL @serial@ FAIL_REGULAR_EXPRESSION [=[@arg_FAIL_ON@]=])
+  ]])
+endfunction()
+
+# Has CTest run `code`, with the caller's @variables@ filled in, as it reads this directory's tests.
+function(cudart_lite_add_ctest_script name code)
+  file(CONFIGURE OUTPUT ${name}.cmake CONTENT "${code}" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.cmake)
 endfunction()
 
 # cudart_lite_add_image(OUTPUT SOURCE nvcc-flag...)

@@ -2,6 +2,10 @@
 add_library(isolated_main OBJECT isolated_main.cpp)
 target_link_libraries(isolated_main PUBLIC cudart_lite_options GTest::gtest)
 
+function(add_isolated_tests program)
+  cudart_lite_discover_tests(${program} FAIL_ON "\nExiting[.]\n." ${ARGN})
+endfunction()
+
 function(add_guest_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE cudart_lite_options ${CMAKE_DL_LIBS})
@@ -25,28 +29,25 @@ add_executable(plugins_test plugins_test.cpp)
 target_link_libraries(plugins_test PRIVATE isolated_main CUDA::cuda_driver ${CMAKE_DL_LIBS})
 set_target_properties(plugins_test PROPERTIES SKIP_BUILD_RPATH ON)
 add_dependencies(plugins_test plugin1 plugin2 plugin3)
-cudart_lite_add_test(plugins_test LABELS toolkit)
+# These and the long runs watch the whole GPU's free memory.
+add_isolated_tests(plugins_test ALONE_ON_GPU LABELS toolkit)
 
 add_guest_program(guest_test driver_test.cpp explanations_test.cpp failures_test.cpp process_test.cpp
   registry_test.cpp stress_test.cpp failing_driver.cpp failing_new.cpp other_architecture.fatbin bad_ptx.fatbin)
-target_link_libraries(guest_test PRIVATE isolated_main test_support CUDA::cuda_driver)
+target_link_libraries(guest_test PRIVATE isolated_main test_support GTest::gmock CUDA::cuda_driver)
 add_dependencies(guest_test plugin1)
 cudart_lite_add_image(other_architecture.fatbin other_architecture.cu -fatbin -gencode arch=compute_75,code=sm_75)
 cudart_lite_add_image(bad_ptx.fatbin bad_ptx.cu -fatbin -gencode arch=compute_75,code=compute_75)
 # For failing_new.cpp and failing_driver.cpp.
 target_link_options(guest_test PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=posix_memalign,--wrap=dlsym)
-cudart_lite_add_test(guest_test LABELS asan tsan toolkit COMMAND guest_test --gtest_filter=-Simulated*:Soak*)
-cudart_lite_add_test(guest_test.simulated SIMULATOR LABELS asan toolkit COMMAND guest_test --gtest_filter=Simulated*)
-cudart_lite_add_test(guest_test.soak TIMEOUT 600 COMMAND guest_test --gtest_filter=Soak*)
-if(test_driver STREQUAL "gpu")
-  # They watch the whole GPU's free memory.
-  set_tests_properties(plugins_test guest_test.soak PROPERTIES RUN_SERIAL ON)
-endif()
+add_isolated_tests(guest_test FILTER -Simulated*:Soak* LABELS asan tsan toolkit)
+add_isolated_tests(guest_test FILTER Simulated* SIMULATOR LABELS asan toolkit)
+add_isolated_tests(guest_test FILTER Soak* ALONE_ON_GPU TIMEOUT 600)
 
 # It is not linked with the driver, and runs where none is on the library path.
 add_guest_program(driverless_test driverless_test.cpp)
 target_link_libraries(driverless_test PRIVATE isolated_main test_support)
-cudart_lite_add_test(driverless_test ENVIRONMENT CUDART_LITE_DRIVER= LD_LIBRARY_PATH=)
+add_isolated_tests(driverless_test ENVIRONMENT CUDART_LITE_DRIVER= LD_LIBRARY_PATH=)
 
 # Objects with static storage, in both link orders.
 foreach(part buffer user)
@@ -56,7 +57,9 @@ endforeach()
 function(add_statics_test first second)
   add_guest_program(statics_${first}_first)
   target_link_libraries(statics_${first}_first PRIVATE statics_${first} statics_${second})
-  cudart_lite_add_test(statics_${first}_first)
+  # A test that is judged by its output has its status ignored, so a bad one is printed.
+  cudart_lite_add_test(statics_${first}_first
+    COMMAND sh -c [["$0" || echo "status $?"]] $<TARGET_FILE:statics_${first}_first>)
   set_tests_properties(statics_${first}_first PROPERTIES PASS_REGULAR_EXPRESSION
     "^sum 42\n(late sum 42\nfreed|freed\nlate sum 42)\n$")
 endfunction()

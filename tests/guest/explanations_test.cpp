@@ -1,4 +1,6 @@
 // What errors say.
+#include <gmock/gmock.h>
+
 #include <optional>
 
 #include "tests/guest/registration.h"
@@ -24,6 +26,22 @@ TEST(Explanations, NoImageForThisGpu) {
   EXPECT_FAILS(launch_from(read_file(built_file("other_architecture.fatbin"))), cudaErrorNoKernelImageForDevice,
                "kernel store from ", "guest_test", "code for sm_75", is.c_str(), flag.c_str());
   EXPECT_EQ(fall(), 1);
+}
+
+// What launching an image with machine code for sm_75 alone says on a GPU of that compute capability.
+std::string advice_on(const char* capability) {
+  setenv("CUDART_LITE_SIMULATOR_COMPUTE_CAPABILITY", capability, 1);
+  EXPECT_EQ(launch_from(read_file(built_file("other_architecture.fatbin"))), cudaErrorNoKernelImageForDevice);
+  return cudartLiteGetErrorDetail();
+}
+
+TEST(SimulatedExplanations, AGpuNewerThanTheToolkitGetsPtx) {
+  EXPECT_THAT(advice_on("19.0"), testing::ContainsRegex("sm_190; add -gencode arch=compute_(90|12.),code=compute_"));
+}
+
+TEST(SimulatedExplanations, AGpuThatTheToolkitDroppedGetsNoFlag) {
+  if (CUDART_VERSION < 13000) GTEST_SKIP() << "this toolkit compiles for every GPU that can be simulated";
+  EXPECT_THAT(advice_on("7.0"), testing::EndsWith("sm_70; only an older toolkit compiles for it"));
 }
 
 TEST(Explanations, PtxThatIsTooNew) {

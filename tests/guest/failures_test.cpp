@@ -82,7 +82,7 @@ class SceneLife {
   int errors_ = 0;
 };
 
-size_t driver_objects() { return is_simulated() ? SIMULATOR(Live)(nullptr) + SIMULATOR(Live)("allocations") : 0; }
+size_t driver_objects() { return SIMULATOR(Live)(nullptr) + SIMULATOR(Live)("allocations"); }
 
 // The pool of pinned memory for uploads never shrinks, and its growth is no leak.
 void fill_staging_pool() {
@@ -94,30 +94,57 @@ void fill_staging_pool() {
   EXPECT_OK(cudaDeviceSynchronize());
 }
 
-void fail_each_in_turn(const Fault& fault) {
+// Calls `check(nth)` after the life in which the nth step failed, and with 0 after one in which none did.
+template <class Check>
+void fail_each_in_turn(const Fault& fault, Check check) {
   SceneLife life;
   fill_staging_pool();
   ASSERT_TRUE(life.live());
-  CUcontext context = context_now();
+  check(0);
   int reported = 0;
   for (size_t nth = 1;; ++nth) {
-    const size_t objects = driver_objects();
     fault.arm(nth);
     const bool right = life.live();
     if (fault.cancel()) break;
     ASSERT_TRUE(right) << "fault " << nth << ": " << cudartLiteGetErrorDetail();
     ASSERT_FALSE(testing::Test::HasFailure()) << "fault " << nth;
-    EXPECT_LE(driver_objects(), objects) << "fault " << nth;
-    EXPECT_EQ(context_now(), context) << "fault " << nth;
+    check(nth);
     reported += life.errors();
   }
   // The rest were faults that the library could work around, such as a graph that could not be built.
   EXPECT_GT(reported, 50);
 }
 
-TEST(Failures, EachDriverCallInTurn) { fail_each_in_turn({fail_driver_call, cancel_driver_failure}); }
+void expect_recovery(const Fault& fault) {
+  CUcontext context = nullptr;
+  fail_each_in_turn(fault, [&](size_t nth) {
+    if (nth == 0)
+      context = context_now();
+    else
+      EXPECT_EQ(context_now(), context) << "fault " << nth;
+  });
+}
 
-TEST(Failures, EachHostAllocationInTurn) { fail_each_in_turn({fail_allocation, cancel_allocation_failure}); }
+// Only the simulator can count what the driver holds, so this runs there on every machine.
+void expect_no_leak(const Fault& fault) {
+  size_t before = 0;
+  fail_each_in_turn(fault, [&](size_t nth) {
+    const size_t after = driver_objects();
+    if (nth != 0) {
+      EXPECT_LE(after, before) << "fault " << nth;
+    }
+    before = after;
+  });
+  EXPECT_GT(before, 0U) << "the simulator counts nothing, not even the context";
+}
+
+constexpr Fault kDriverCall{fail_driver_call, cancel_driver_failure};
+constexpr Fault kAllocation{fail_allocation, cancel_allocation_failure};
+
+TEST(Failures, EachDriverCallInTurn) { expect_recovery(kDriverCall); }
+TEST(Failures, EachHostAllocationInTurn) { expect_recovery(kAllocation); }
+TEST(SimulatedFailures, NoDriverCallLeaks) { expect_no_leak(kDriverCall); }
+TEST(SimulatedFailures, NoHostAllocationLeaks) { expect_no_leak(kAllocation); }
 
 TEST(SimulatedFailures, StartingUpCanBeRetried) {
   int count = 0;

@@ -48,7 +48,7 @@ TEST(Plugins, RunSideBySideAndKeepTheirKernelsApart) {
   EXPECT_EQ(second.run(), 2);
   EXPECT_TRUE(second.knows(second.kernel()));
   EXPECT_FALSE(second.knows(first.kernel()));
-  first.close();
+  EXPECT_TRUE(first.close());
   EXPECT_EQ(second.run(), 2);
 }
 
@@ -78,7 +78,7 @@ TEST(Plugins, MayLeaveBeforeTheThreadsThatUsedThem) {
 void expect_apart(const Plugin& ours, const Plugin& nvidias) {
   EXPECT_EQ(ours.run(), 1);
   EXPECT_FALSE(ours.knows(nvidias.kernel()));
-  if (is_simulated()) return;
+  if (is_simulated()) GTEST_SKIP() << "our plug-in works; the rest runs NVIDIA's runtime, which needs a GPU";
   EXPECT_EQ(nvidias.run(), 3);
   EXPECT_TRUE(nvidias.knows(nvidias.kernel()));
   EXPECT_FALSE(nvidias.knows(ours.kernel()));
