@@ -39,9 +39,11 @@ class ActiveCall {
   ~ActiveCall() { mark_.depth.store(outer_depth_, std::memory_order_release); }
 
   // Fails with cudaErrorCudartUnloading if another thread is ending the process.
-  cudaError_t may_go_on() const {
-    return gate_detail::closed.load(std::memory_order_relaxed) ? gate_detail::pass_closed_gate() : cudaSuccess;
-  }
+  cudaError_t may_go_on() const { return may_be_shut_out() ? gate_detail::pass_closed_gate() : cudaSuccess; }
+  bool may_be_shut_out() const { return gate_detail::closed.load(std::memory_order_relaxed); }
+
+  // Whether this thread has had its first one.
+  static bool is_prepared() { return gate_detail::own_mark != nullptr; }
 
  private:
   gate_detail::ThreadMark& mark_;

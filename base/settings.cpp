@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <initializer_list>
 
+#include "base/global.h"
 #include "base/os.h"
 #include "base/text.h"
 #include "cudart_lite/cudart_lite.h"
@@ -34,6 +35,13 @@ std::string text_unless_off(const char* name) {
   const std::string_view value = value_of(name);
   return std::string(is_off(value) ? "" : value);
 }
+
+struct DriverSettings {
+  const bool blocking = !is_off(value_of("CUDA_LAUNCH_BLOCKING"));
+  const bool eager = is_one_of(value_of("CUDA_MODULE_LOADING"), {"eager"});
+
+  void release() {}
+};
 
 }  // namespace
 
@@ -67,7 +75,9 @@ std::string device_list() {
   return value_of("CUDART_LITE_DEVICES") == "0" ? "0" : text_unless_off("CUDART_LITE_DEVICES");
 }
 
-bool launches_may_block() { return !is_off(value_of("CUDA_LAUNCH_BLOCKING")); }
+bool launches_may_block() { return global<DriverSettings>().blocking; }
+
+bool loads_eagerly() { return global<DriverSettings>().eager; }
 
 bool driver_hides_devices() { return os::environment("CUDA_VISIBLE_DEVICES") != nullptr; }
 

@@ -20,8 +20,12 @@ std::string trace_path();
 // CUDART_LITE_DEVICES, in which 0 is a device.
 std::string device_list();
 
-// NVIDIA's CUDA_LAUNCH_BLOCKING and CUDA_VISIBLE_DEVICES. The driver judges their values.
+// NVIDIA's variables, whose values the driver judges. Like the driver, the first two are read once.
+// CUDA_LAUNCH_BLOCKING.
 bool launches_may_block();
+// CUDA_MODULE_LOADING.
+bool loads_eagerly();
+// CUDA_VISIBLE_DEVICES.
 bool driver_hides_devices();
 
 }  // namespace cudart_lite_impl

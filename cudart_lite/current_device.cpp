@@ -28,13 +28,18 @@ cudaError_t context_for_device(int ordinal, CUcontext& context) {
   return cudaSuccess;
 }
 
-cudaError_t set_primary_flags(int ordinal, unsigned flags) {
-  constexpr unsigned kForwarded = cudaDeviceScheduleMask | cudaDeviceLmemResizeToMax | 0x80;  // cudaDeviceSyncMemops
+cudaError_t check_device_flags(unsigned flags) {
   const unsigned schedule = flags & cudaDeviceScheduleMask;
   if ((flags & ~unsigned{cudaDeviceMask}) != 0 || (schedule & (schedule - 1)) != 0) {
     return fail(cudaErrorInvalidValue, "%#x has unknown device flags, or several ways of scheduling", flags);
   }
+  return cudaSuccess;
+}
+
+cudaError_t set_primary_flags(int ordinal, unsigned flags) {
+  constexpr unsigned kForwarded = cudaDeviceScheduleMask | cudaDeviceLmemResizeToMax | 0x80;  // cudaDeviceSyncMemops
   CUdevice device = 0;
+  TRY(check_device_flags(flags));
   TRY(to_driver_device(ordinal, device));
   return cu::DevicePrimaryCtxSetFlags(device, flags & kForwarded);
 }
@@ -43,7 +48,9 @@ cudaError_t reset_scene(Scene& scene) {
   TRY(ensure_context());
   if (const cudaError_t error = cu::CtxSynchronize(); !is_beyond_cleanup(error)) TRY(error);
   forget_frames({.scene = scene.settings().handle});
-  return scene.unload_all(own_entries_in(scene));
+  TRY(scene.unload_all(own_entries_in(scene)));
+  load_if_eager(scene);
+  return cudaSuccess;
 }
 
 // As in libcudart, only a primary context that is current is reset.
@@ -69,7 +76,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return entry_without_driver([&] {
     TRY(require(count, "count"));
     *count = 0;
-    TRY(ensure_driver());
+    TRY(ensure_started());
     *count = device_count();
     return cudaSuccess;
   });
@@ -121,8 +128,11 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return entry_without_context([&] {
     CUcontext context = nullptr;
     int ordinal = -1;
+    TRY(check_device_flags(flags));
     TRY(cu::CtxGetCurrent(&context));
-    TRY(context != nullptr ? find_current_primary(ordinal) : current_device(ordinal));
+    // Which device a thread gets is known only once it has it.
+    if (context == nullptr) TRY(ensure_context());
+    TRY(find_current_primary(ordinal));
     if (ordinal < 0) return fail(cudaErrorIncompatibleDriverContext, "the current context is not a primary one");
     TRY(set_primary_flags(ordinal, flags));
     return ensure_context();

@@ -12,8 +12,10 @@ using namespace cudart_lite_impl;
 namespace {
 
 cudaError_t check_arguments(const Target& target, std::span<const size_t> sizes) {
-  if (target.resolved == nullptr)
+  if (CUfunction unused = nullptr; target.resolved == nullptr) {
+    TRY(find_foreign_function(target.function, unused));
     return fail(cudaErrorInvalidDeviceFunction, "it is a handle of the driver, not of a scene");
+  }
   TRY(target.resolved->library->read_parameters(*target.resolved));
   const Parameters& parameters = target.resolved->parameters;
   if (sizes.size() != parameters.size()) {
@@ -66,6 +68,7 @@ cudaError_t cudartLiteGetLaunchShape(const void* kernel, cudartLiteShapeRule rul
     size_t blocks = 0;
     TRY(require(shape, "shape"));
     TRY(find_target(kernel, target));
+    if (target.resolved == nullptr) TRY(find_foreign_function(kernel, target.function));
     TRY(cu::OccupancyMaxPotentialBlockSize(&resident, &threads, target.function, nullptr, shared_bytes, 0));
     if (threads == 0) {
       return fail(cudaErrorInvalidValue, "no block of %s fits with %zu bytes of shared memory",

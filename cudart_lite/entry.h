@@ -8,6 +8,7 @@
 #include "driver/context.h"
 #include "driver/devices.h"
 #include "driver/driver.h"
+#include "scene/arrivals.h"
 
 namespace cudart_lite_impl {
 
@@ -35,7 +36,7 @@ template <class Body>
 cudaError_t entry_without_context(Body&& body, const char* function = CALLER_NAME) {
   return entry_without_driver(
       [&] {
-        TRY(ensure_driver());
+        TRY(ensure_started());
         return body();
       },
       function);
@@ -46,7 +47,7 @@ cudaError_t entry_without_context(Body&& body, const char* function = CALLER_NAM
 template <class Body>
 cudaError_t entry_to_free(Body&& body, const char* function = CALLER_NAME) {
   const cudaError_t error = run_guarded([&] {
-    TRY(ensure_driver());
+    TRY(ensure_started());
     return body();
   });
   return error == cudaSuccess || error == cudaErrorCudartUnloading ? cudaSuccess : report(error, function);
@@ -80,7 +81,7 @@ template <class Body>
 cudaError_t entry(Body&& body, const char* function = CALLER_NAME) {
   return entry_without_driver(
       [&] {
-        TRY(ensure_context());
+        TRY(ensure_started_in_context());
         return body();
       },
       function);

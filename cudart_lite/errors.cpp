@@ -3,14 +3,17 @@
 #include "base/log.h"
 #include "cudart_lite/entry.h"
 #include "driver/loader.h"
+#include "launch/configuration.h"
 
 using namespace cudart_lite_impl;
 
 namespace {
 
-// As in libcudart, the lack of a usable driver is an error that cannot be cleared.
-void note_missing_driver(const char* function = CALLER_NAME) {
-  if (peek_last_error() == cudaSuccess) (void)entry_without_driver(ensure_driver_library, function);
+// Errors that no call has been there to return.
+void note_standing_errors(const char* function = CALLER_NAME) {
+  // As in libcudart, the lack of a usable driver cannot be cleared.
+  if (peek_last_error() == cudaSuccess) (void)entry_without_driver(ensure_suitable_driver, function);
+  if (has_configuration()) (void)entry_without_driver(check_for_lost_launches, "<<<>>>");
 }
 
 }  // namespace
@@ -18,12 +21,12 @@ void note_missing_driver(const char* function = CALLER_NAME) {
 extern "C" {
 
 cudaError_t cudaGetLastError() {
-  note_missing_driver();
+  note_standing_errors();
   return take_last_error();
 }
 
 cudaError_t cudaPeekAtLastError() {
-  note_missing_driver();
+  note_standing_errors();
   return peek_last_error();
 }
 

@@ -81,16 +81,21 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
 }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
-  return function_entry(kernel, [&](CUfunction function) {
-    TRY(cu::FuncSetAttribute(function, static_cast<CUfunction_attribute>(attribute), value));
+  return entry([&] {
+    KernelSettings settings;
+    TRY(find_kernel_settings(kernel, settings));
+    TRY(settings.set_attribute(static_cast<CUfunction_attribute>(attribute), value));
     forget_proven_shapes();
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache config) {
-  return function_entry(
-      kernel, [&](CUfunction function) { return cu::FuncSetCacheConfig(function, static_cast<CUfunc_cache>(config)); });
+  return entry([&] {
+    KernelSettings settings;
+    TRY(find_kernel_settings(kernel, settings));
+    return settings.set_cache_config(static_cast<CUfunc_cache>(config));
+  });
 }
 
 cudaError_t cudaFuncSetSharedMemConfig(const void* kernel, cudaSharedMemConfig config) {
@@ -133,7 +138,7 @@ cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* kernel) {
     Resolved* resolved = nullptr;
     TRY(require(handle, "kernelPtr"));
     TRY(find_registered_kernel(kernel, resolved));
-    return cu::LibraryGetKernel(handle, resolved->library->handle(), resolved->name.c_str());
+    return resolved->library->kernel_of(*resolved, *handle);
   });
 }
 #endif

@@ -2,6 +2,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/launch_attributes.h"
 #include "launch/configuration.h"
+#include "launch/direct.h"
 
 using namespace cudart_lite_impl;
 
@@ -9,6 +10,20 @@ namespace {
 
 NEVER_INLINE cudaError_t run_launch(const Launch& launch, const char* function = CALLER_NAME) {
   return entry_without_driver([&] { return launch_kernel(launch); }, function);
+}
+
+NEVER_INLINE cudaError_t run_refused_launch(CUresult result, const Launch& launch, const char* function) {
+  return entry_without_driver([&] { return handle_refusal(result, launch); }, function);
+}
+
+ALWAYS_INLINE cudaError_t run_plain_launch(const void* kernel, const dim3& grid, const dim3& block, void** arguments,
+                                           size_t shared_bytes, cudaStream_t stream,
+                                           const char* function = CALLER_NAME) {
+  const std::optional<CUresult> result = launch_directly(kernel, grid, block, arguments, shared_bytes, stream);
+  if (result == CUDA_SUCCESS) [[likely]]
+    return cudaSuccess;
+  const Launch launch = plain_launch(kernel, grid, block, arguments, shared_bytes, stream);
+  return result ? run_refused_launch(*result, launch, function) : run_launch(launch, function);
 }
 
 Launch cooperative(Launch launch) {
@@ -99,7 +114,7 @@ cudaError_t __cudaGetKernel(CUkernel* handle, const void* kernel) {
 
 cudaError_t __cudaLaunchKernel(CUkernel kernel, dim3 grid, dim3 block, void** args, size_t shared,
                                cudaStream_t stream) {
-  return run_launch(plain_launch(kernel, grid, block, args, shared, stream), "<<<>>>");
+  return run_plain_launch(kernel, grid, block, args, shared, stream, "<<<>>>");
 }
 cudaError_t __cudaLaunchKernel_ptsz(CUkernel kernel, dim3 grid, dim3 block, void** args, size_t shared,
                                     cudaStream_t stream) {
@@ -108,7 +123,7 @@ cudaError_t __cudaLaunchKernel_ptsz(CUkernel kernel, dim3 grid, dim3 block, void
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
                              cudaStream_t stream) {
-  return run_launch(plain_launch(kernel, grid, block, args, shared, stream));
+  return run_plain_launch(kernel, grid, block, args, shared, stream);
 }
 cudaError_t cudaLaunchKernel_ptsz(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
                                   cudaStream_t stream) {

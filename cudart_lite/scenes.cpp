@@ -64,11 +64,16 @@ cudaError_t cudartLiteScenePush(cudartLiteScene_t scene) {
 }
 
 cudaError_t cudartLiteScenePop() {
-  return entry_without_context([] {
-    // Whatever the host does next in its own context must come after the scene's recorded work.
-    if (any_frame_is_open()) TRY(submit_frames_before({CallOrder::Reach::kNone}));
-    return pop_scene();
-  });
+  if (entered_scene() == nullptr) {
+    return entry_without_context([] { return fail(cudaErrorIllegalState, "this thread is not inside a scene"); });
+  }
+  // Whatever the host does next in its own context must come after the scene's recorded work.
+  const cudaError_t submitted =
+      any_frame_is_open() ? entry_without_driver([] { return submit_frames_before({CallOrder::Reach::kNone}); })
+                          : cudaSuccess;
+  const cudaError_t restored = entry_without_driver(restore_outer_context);
+  leave_scene();
+  return restored != cudaSuccess ? restored : submitted;
 }
 
 cudaError_t cudartLiteSceneGetCurrent(cudartLiteScene_t* scene) {

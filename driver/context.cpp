@@ -19,7 +19,22 @@ constinit thread_local ValidDevices valid_devices{};
 int candidate_count() { return valid_devices.count != 0 ? static_cast<int>(valid_devices.count) : device_count(); }
 int candidate_device(int index) { return valid_devices.count != 0 ? valid_devices.ordinals[index] : index; }
 
-// A device in exclusive or prohibited mode may refuse, and then the next one is tried.
+bool is_prohibited(int ordinal) {
+  CUdevice device = 0;
+  int mode = CU_COMPUTEMODE_DEFAULT;
+  return to_driver_device(ordinal, device) == cudaSuccess &&
+         cu::DeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device) == cudaSuccess &&
+         mode == CU_COMPUTEMODE_PROHIBITED;
+}
+
+int first_permitted_device() {
+  for (int i = 0; candidate_count() > 1 && i < candidate_count(); ++i) {
+    if (!is_prohibited(candidate_device(i))) return candidate_device(i);
+  }
+  return candidate_device(0);
+}
+
+// A device that is busy or prohibited refuses, and then the next one is tried.
 cudaError_t start_on_first_free_device() {
   CUcontext context = nullptr;
   cudaError_t error = cudaErrorDevicesUnavailable;
@@ -68,7 +83,7 @@ cudaError_t current_device(int& ordinal) {
   CUdevice device = 0;
   TRY(cu::CtxGetCurrent(&context));
   if (context == nullptr) {
-    ordinal = candidate_device(0);
+    ordinal = first_permitted_device();
     return cudaSuccess;
   }
   TRY(cu::CtxGetDevice(&device));
@@ -87,8 +102,11 @@ cudaError_t primary_context(int ordinal, CUcontext& context) {
   context = held_primary_context(ordinal);
   if (context != nullptr && cu::CtxGetId(context, &id) == cudaSuccess) return cudaSuccess;
   // Retaining is also what revives it after a reset.
-  TRY(cu::DevicePrimaryCtxRetain(&context, device));
-  return keep_one_reference(ordinal, device, context);
+  const cudaError_t error = cu::DevicePrimaryCtxRetain(&context, device);
+  if (error == cudaSuccess) return keep_one_reference(ordinal, device, context);
+  // The driver's own code for that is cudaErrorUnknown.
+  if (!is_prohibited(ordinal)) return error;
+  return fail(cudaErrorDevicesUnavailable, "device %d is in the prohibited compute mode", ordinal);
 }
 
 cudaError_t find_current_primary(int& ordinal) {

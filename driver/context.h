@@ -22,14 +22,20 @@ inline constinit thread_local Known known;
 cudaError_t establish(ContextId& id);
 }  // namespace context_detail
 
-// Makes sure of the driver and of a live current context.
-ALWAYS_INLINE cudaError_t ensure_context(ContextId& id) {
+// Whether `id` is the context that this thread last found usable, and is still its current one.
+ALWAYS_INLINE bool is_known_context_current(ContextId id) {
   // A thread that has no context is not asked for its id: the driver logs failed calls, and tools report them.
   const context_detail::Known& known = context_detail::known;
-  if (known.may_be_current && cu::CtxGetId(nullptr, &id) == cudaSuccess && id == known.id) [[likely]] {
-    return cudaSuccess;
-  }
-  return context_detail::establish(id);
+  const auto get_id = cu::CtxGetId.if_found();
+  ContextId current;
+  return known.may_be_current && known.id == id && get_id != nullptr && get_id(nullptr, &current) == CUDA_SUCCESS &&
+         current == id;
+}
+
+// Makes sure of the driver and of a live current context.
+ALWAYS_INLINE cudaError_t ensure_context(ContextId& id) {
+  id = context_detail::known.id;
+  return is_known_context_current(id) ? cudaSuccess : context_detail::establish(id);
 }
 cudaError_t ensure_context();
 // The one that ensure_context() last gave on this thread.

@@ -33,6 +33,8 @@ struct DriverFunction;
 
 template <FunctionId Id, Ordering Order, class... Parameters>
 struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
+  using Function = CUresult (*)(Parameters...);
+
   cudaError_t operator()(Parameters... arguments) const {
     if constexpr (Order != Ordering::kPassive) {
       if (any_frame_is_open()) [[unlikely]] {
@@ -46,9 +48,12 @@ struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
   cudaError_t unordered(Parameters... arguments) const {
     if (address() == nullptr) [[unlikely]]
       TRY(find_driver_function(Id));
-    const CUresult result = reinterpret_cast<CUresult (*)(Parameters...)>(address())(arguments...);
+    const CUresult result = if_found()(arguments...);
     return result == CUDA_SUCCESS ? cudaSuccess : fail_in_driver(Id, result);
   }
+
+  // For the warm launch: the driver's own function, or null until a call has looked it up.
+  Function if_found() const { return reinterpret_cast<Function>(address()); }
 
   bool available() const { return address() != nullptr || driver_has(Id); }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error_names.h"
+#include "base/settings.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -29,7 +30,7 @@ void Recorder::begin() {
 bool Recorder::can_record() {
   if (!may_be_capturing_) [[likely]]
     return true;
-  if (watching_ || launches_block_) return false;
+  if (watching_ || launches_may_block()) return false;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   may_be_capturing_ =
       cu::StreamIsCapturing.unordered(stream_, &status) != cudaSuccess || status != CU_STREAM_CAPTURE_STATUS_NONE;

@@ -3,7 +3,6 @@
 
 #include <mutex>
 
-#include "base/settings.h"
 #include "base/spin_lock.h"
 #include "frames/graph_cache.h"
 #include "frames/memory_routes.h"
@@ -47,7 +46,6 @@ class Recorder {
 
   const CUstream stream_;
   const ContextRef context_;
-  const bool launches_block_ = launches_may_block();
   std::atomic<cudartLiteScene_t> scene_{nullptr};
 
   SpinLock lock_;

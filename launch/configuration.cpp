@@ -4,6 +4,10 @@
 #include <memory>
 #include <utility>
 
+#include "base/fork.h"
+#include "base/os.h"
+#include "registry/registry.h"
+
 namespace cudart_lite_impl {
 namespace {
 
@@ -30,7 +34,7 @@ void stack_lone_configuration() {
 }
 
 cudaError_t require_configuration() {
-  if (lone_configuration.state != State::kEmpty) return cudaSuccess;
+  if (has_configuration()) return cudaSuccess;
   return fail(cudaErrorMissingConfiguration, "no <<<>>> or cudaConfigureCall came before it on this thread");
 }
 
@@ -57,6 +61,21 @@ cudaError_t pop_configuration(Configuration& configuration, std::vector<std::byt
   }
   if (innermost_configuration == nullptr) lone_configuration.state = State::kEmpty;
   return cudaSuccess;
+}
+
+cudaError_t check_for_lost_launches() {
+  const std::vector<std::string> kernels = is_forked_child() ? std::vector<std::string>() : interposed_kernels();
+  if (kernels.empty()) return cudaSuccess;
+  Configuration dropped;
+  std::vector<std::byte> arguments;
+  while (has_configuration()) TRY(pop_configuration(dropped, arguments));
+  fail(cudaErrorMissingConfiguration,
+       "a launch from %s went to another library with its own runtime, and did not run; link with "
+       "-Bsymbolic-functions, or hide the kernels that both export",
+       os::file_containing(reinterpret_cast<void*>(check_for_lost_launches)).c_str());
+  for (const std::string& kernel : kernels)
+    extend_sentence("%s %.200s", &kernel == kernels.data() ? ":" : ";", os::demangle(kernel).c_str());
+  return cudaErrorMissingConfiguration;
 }
 
 cudaError_t set_up_argument(const void* argument, size_t size, size_t offset) {

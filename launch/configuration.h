@@ -23,6 +23,13 @@ struct LoneConfiguration {
 };
 inline constinit thread_local LoneConfiguration lone_configuration;
 
+inline bool has_configuration() { return lone_configuration.state != LoneConfiguration::State::kEmpty; }
+
+// Where two libraries export one kernel, the second's <<<>>> pushes here and then calls the first's stub, which looks
+// in its own copy of the runtime and launches nothing. If that explains this thread's configurations, drops them and
+// fails with the kernels' names.
+cudaError_t check_for_lost_launches();
+
 // These serve any state. They allocate only for nested launches and for cudaSetupArgument.
 void push_configuration(const Configuration& configuration);
 cudaError_t pop_configuration(Configuration& configuration, std::vector<std::byte>& arguments);

@@ -62,6 +62,55 @@ ALWAYS_INLINE cudaError_t submit(const Launch& launch, const Target& target) {
   return any_frame_is_open() ? submit_beside_frames(launch, target) : call_driver(launch, target);
 }
 
+ALWAYS_INLINE cudaError_t look_up_target(const void* kernel, Target& target) {
+  TRY(current_instance(target.instance));
+  target.resolved = nullptr;
+  if (target.instance->driver_handles.find(kernel) == nullptr) {
+    TRY(resolve_in(*target.instance, kernel, cudartLiteSymbolKernel, target.resolved));
+  }
+  target.function = target.resolved != nullptr ? target.resolved->function : as_function(kernel);
+  return target.resolved != nullptr ? cudaSuccess : check_may_be_driver_handle(kernel);
+}
+
+cudaError_t launch_in_current_context(const Launch& launch) {
+  Target target;
+  TRY(look_up_target(launch.kernel, target));
+  Instance& instance = *target.instance;
+  if (is_watched(instance)) return launch_watched(launch, target);
+  TRY(submit(launch, target));
+  if (target.resolved == nullptr && instance.driver_handles.find(launch.kernel) == nullptr) [[unlikely]] {
+    instance.scene->note_driver_handle(instance, launch.kernel);
+  }
+  return cudaSuccess;
+}
+
+// Null if it is the current context's stream.
+CUcontext other_context_of(CUstream stream) {
+  CUcontext own = nullptr;
+  CUcontext current = nullptr;
+  if (stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return nullptr;
+  if (cu::StreamGetCtx(stream, &own) != cudaSuccess || cu::CtxGetCurrent(&current) != cudaSuccess) return nullptr;
+  return own != current ? own : nullptr;
+}
+
+cudaError_t launch_in(CUcontext context, const Launch& launch) {
+  ScopedContext scope;
+  TRY(scope.enter(context));
+  return launch_in_current_context(launch);
+}
+
+// A kernel runs in its stream's context. Asking for that would slow every launch, so we wait for the first refusal.
+COLD cudaError_t try_streams_context(cudaError_t error, const Launch& launch) {
+  CUcontext context = error == cudaErrorInvalidResourceHandle ? other_context_of(launch.stream) : nullptr;
+  if (context == nullptr) return error;
+  if (const Scene* scene = entered_scene()) {
+    return fail(error, "the stream belongs to another context than scene \"%s\"", scene->name());
+  }
+  TRY(launch_in(context, launch));
+  watchers |= kWatchStreams;
+  return cudaSuccess;
+}
+
 }  // namespace
 
 CUlaunchConfig driver_config(const Launch& launch) {
@@ -79,10 +128,22 @@ CUlaunchConfig driver_config(const Launch& launch) {
 
 cudaError_t submit_launch(const Launch& launch, const Target& target) { return submit(launch, target); }
 
+cudaError_t find_target(const void* kernel, Target& target) { return look_up_target(kernel, target); }
+
 cudaError_t launch_kernel(const Launch& launch) {
+  if (watchers.load(std::memory_order_relaxed) != 0 && entered_scene() == nullptr) [[unlikely]] {
+    TRY(ensure_started_in_context());
+    if (CUcontext context = other_context_of(launch.stream)) return launch_in(context, launch);
+  }
+  const cudaError_t error = launch_in_current_context(launch);
+  return error == cudaSuccess ? error : try_streams_context(error, launch);
+}
+
+cudaError_t handle_refusal(CUresult result, const Launch& launch) {
   Target target;
   TRY(find_target(launch.kernel, target));
-  return is_watched(*target.instance) ? launch_watched(launch, target) : submit(launch, target);
+  const cudaError_t error = explain_launch_error(fail_in_driver(FunctionId::LaunchKernel, result), launch, target);
+  return try_streams_context(error, launch);
 }
 
 }  // namespace cudart_lite_impl

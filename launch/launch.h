@@ -41,20 +41,15 @@ class PackedArguments {
 // A launch's kernel in the current scene.
 struct Target {
   Instance* instance = nullptr;
-  Resolved* resolved = nullptr;  // null for a driver's handle
-  CUfunction function = nullptr;
+  Resolved* resolved = nullptr;   // null for a driver's handle
+  CUfunction function = nullptr;  // or that handle, unchecked: the driver launches a cudaKernel_t as well
 };
 
-ALWAYS_INLINE cudaError_t find_target(const void* kernel, Target& target) {
-  TRY(current_instance(target.instance));
-  TRY(resolve_in(*target.instance, kernel, cudartLiteSymbolKernel, target.resolved));
-  if (target.resolved == nullptr) [[unlikely]]
-    return find_foreign_function(kernel, target.function);
-  target.function = target.resolved->function;
-  return cudaSuccess;
-}
+cudaError_t find_target(const void* kernel, Target& target);
 
 cudaError_t launch_kernel(const Launch& launch);
+// Goes on with a launch that the driver refused on the direct path.
+COLD cudaError_t handle_refusal(CUresult result, const Launch& launch);
 
 // Hands a launch to an open frame or to the driver, unseen by callbacks, checked mode and the profiler.
 cudaError_t submit_launch(const Launch& launch, const Target& target);

@@ -65,11 +65,14 @@ cudaError_t find_broken_limit(cudaError_t error, const Launch& launch, const Tar
 std::string kernel_name(const Target& target) {
   if (target.resolved != nullptr) return os::demangle(target.resolved->name);
   const char* name = "an unnamed kernel";
-  if (cu::FuncGetName.available()) (void)cu::FuncGetName(&name, target.function);
+  CUfunction function = nullptr;
+  if (cu::FuncGetName.available() && find_foreign_function(target.function, function) == cudaSuccess)
+    (void)cu::FuncGetName(&name, function);
   return os::demangle(name);
 }
 
-cudaError_t explain_launch_error(cudaError_t error, const Launch& launch, const Target& target) {
+cudaError_t explain_launch_error(cudaError_t error, const Launch& launch, Target target) {
+  if (target.resolved == nullptr) TRY(find_foreign_function(launch.kernel, target.function));
   if (error == cudaErrorInvalidValue || error == cudaErrorLaunchOutOfResources) {
     error = find_broken_limit(error, launch, target);
   } else if (error == cudaErrorCooperativeLaunchTooLarge) {

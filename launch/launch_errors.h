@@ -11,6 +11,6 @@ namespace cudart_lite_impl {
 std::string kernel_name(const Target& target);
 
 // Notes the sentence, and returns the error as libcudart gives it.
-COLD cudaError_t explain_launch_error(cudaError_t error, const Launch& launch, const Target& target);
+COLD cudaError_t explain_launch_error(cudaError_t error, const Launch& launch, Target target);
 
 }  // namespace cudart_lite_impl

@@ -73,6 +73,9 @@ cudaError_t launch_watched(const Launch& launch, const Target& target) {
     start_trace_from_environment();
     watchers &= ~kWatchFirstLaunch;
   }
+  // Nobody is told of a launch of something that is no kernel.
+  if (CUfunction unused = nullptr; target.resolved == nullptr && is_watched(*target.instance))
+    TRY(find_foreign_function(launch.kernel, unused));
   const Callbacks callbacks = callbacks_for_this_launch();
   if (callbacks.before == nullptr && callbacks.after == nullptr) return submit_timed_and_checked(launch, target);
 

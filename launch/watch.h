@@ -9,11 +9,12 @@ enum Watcher : unsigned {
   kWatchCallbacks = 1,
   kWatchProfiler = 2,
   kWatchFirstLaunch = 4,  // sends the first launch this way, to read CUDART_LITE_TRACE
+  kWatchStreams = 8,      // the program launches on other contexts' streams, so each launch asks whose its stream is
 };
 inline std::atomic<unsigned> watchers{kWatchFirstLaunch};
 
 inline bool is_watched(const Instance& instance) {
-  return (watchers.load(std::memory_order_relaxed) | static_cast<unsigned>(instance.checked)) != 0;
+  return ((watchers.load(std::memory_order_relaxed) & ~kWatchStreams) | static_cast<unsigned>(instance.checked)) != 0;
 }
 
 cudaError_t launch_watched(const Launch& launch, const Target& target);

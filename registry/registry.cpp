@@ -161,6 +161,12 @@ ImageId registered_image_after(ImageId id) {
   return found != registry.images.end() ? (*found)->id : kNoImage;
 }
 
+ImageId newest_registered_image() {
+  Registry& registry = global<Registry>();
+  const std::lock_guard lock(registry.mutex);
+  return registry.images.empty() ? kNoImage : registry.images.back()->id;
+}
+
 ImageId image_of_handle(void** handle) {
   // The handle is compared and not read: a static destructor can pass one that has been unregistered.
   return find_image([&](const RegisteredImage& image) { return static_cast<const void*>(&image) == handle; });

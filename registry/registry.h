@@ -35,6 +35,7 @@ using SymbolRecord = BasicSymbol<const char*>;
 
 // Each of these gives kNoImage if there is none.
 ImageId registered_image_after(ImageId id);
+ImageId newest_registered_image();
 ImageId image_of_handle(void** handle);
 // Of several images with this host address, the first registered. A managed variable is also found by its own address.
 ImageId image_of_symbol(const void* key, Symbol& symbol);

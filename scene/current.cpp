@@ -20,15 +20,9 @@ void switch_to(SceneEntry* entry) {
   scene_switches.fetch_add(1, std::memory_order_relaxed);
 }
 
-void leave_innermost_scene() {
-  const std::unique_ptr<SceneEntry> entry(thread_scene.innermost);
-  switch_to(entry->outer);
-  entry->scene->leave();
-}
-
 // A thread that ends inside scenes must not keep them from being destroyed.
 constinit thread_local os::ThreadExitHook leave_scenes_at_exit{[] {
-  while (thread_scene.innermost != nullptr && !is_forked_child()) leave_innermost_scene();
+  while (thread_scene.innermost != nullptr && !is_forked_child()) leave_scene();
 }};
 
 cudaError_t push_context_of(const Scene& scene) {
@@ -40,6 +34,16 @@ cudaError_t push_context_of(const Scene& scene) {
     return fail(cudaErrorContextIsDestroyed, "the context of scene \"%s\" has been destroyed", scene.name());
   }
   return cu::CtxPushCurrent(context);
+}
+
+cudaError_t pop_context_of(const Scene& scene) {
+  const SceneSettings& settings = scene.settings();
+  CUcontext context = nullptr;
+  TRY(cu::CtxGetCurrent(&context));
+  // Destroying the current context pops it too, and the one beneath is then the caller's.
+  if (context != settings.context.handle && settings.primary_of < 0 && !settings.context.is_alive()) return cudaSuccess;
+  const cudaError_t error = cu::CtxPopCurrent(&context);
+  return is_beyond_cleanup(error) ? cudaSuccess : error;
 }
 
 }  // namespace
@@ -69,25 +73,23 @@ cudaError_t push_scene(cudartLiteScene_t handle) {
   return cudaSuccess;
 }
 
-cudaError_t pop_scene() {
-  if (thread_scene.innermost == nullptr) return fail(cudaErrorIllegalState, "this thread is not inside a scene");
-  CUcontext popped = nullptr;
-  // Destroying the current context pops it too, and the one beneath is then the caller's.
-  const SceneSettings& settings = entered_scene()->settings();
-  TRY(cu::CtxGetCurrent(&popped));
-  if (popped == settings.context.handle || settings.primary_of >= 0 || settings.context.is_alive()) {
-    const cudaError_t error = cu::CtxPopCurrent(&popped);
-    if (error != cudaSuccess && !is_beyond_cleanup(error)) return error;
-  }
-  if (cu::CtxGetCurrent(&popped) == cudaSuccess && popped == nullptr) note_no_context();
-  leave_innermost_scene();
+cudaError_t restore_outer_context() {
+  // Nobody can try again once the scene is left.
+  if (pop_context_of(*entered_scene()) != cudaSuccess) TRY(pop_context_of(*entered_scene()));
+  CUcontext outer = nullptr;
+  if (cu::CtxGetCurrent(&outer) == cudaSuccess && outer == nullptr) note_no_context();
   return cudaSuccess;
 }
 
+void leave_scene() {
+  const std::unique_ptr<SceneEntry> entry(thread_scene.innermost);
+  switch_to(entry->outer);
+  entry->scene->leave();
+}
+
 SceneExit::~SceneExit() {
-  const SceneEntry* const entry = thread_scene.innermost;
-  clean_up("restoring the thread's context", pop_scene);
-  if (thread_scene.innermost == entry) leave_innermost_scene();
+  log_if_failed(restore_outer_context(), "restoring the thread's context");
+  leave_scene();
 }
 
 cudaError_t find_instance(Instance*& instance) {

@@ -1,6 +1,7 @@
 // Which scene a thread is in, and the fast way from a host address to its symbol there.
 #pragma once
 
+#include "scene/arrivals.h"
 #include "scene/scene.h"
 
 namespace cudart_lite_impl {
@@ -24,13 +25,16 @@ Scene* entered_scene();
 int own_entries_in(const Scene& scene);
 
 cudaError_t push_scene(cudartLiteScene_t handle);
-cudaError_t pop_scene();
+// The two halves of a pop. The thread must be inside a scene, and leaves it even if its context cannot be restored.
+cudaError_t restore_outer_context();
+void leave_scene();
 
 cudaError_t find_instance(Instance*& instance);
 
 // The current scene in the current context.
 ALWAYS_INLINE cudaError_t current_instance(Instance*& instance) {
   ContextId context = 0;
+  TRY(notice_new_images());
   TRY(ensure_context(context));
   if (context != thread_scene.context) [[unlikely]]
     return find_instance(instance);

@@ -67,6 +67,10 @@ class Library {
   cudaError_t module_in(ContextId context, CUmodule& module);
   // Fails with cudaErrorSymbolNotFound if the code lacks the symbol.
   cudaError_t resolve(ContextId context, const Symbol& symbol, Resolved*& resolved);
+  // The kernel as it stands for all contexts.
+  cudaError_t kernel_of(const Resolved& resolved, CUkernel& kernel) const {
+    return cu::LibraryGetKernel(&kernel, handle_, resolved.name.c_str());
+  }
   // Needs a 12.4 driver. It is left until somebody needs it, since it ends in a failed call that the driver logs.
   cudaError_t read_parameters(Resolved& kernel);
 

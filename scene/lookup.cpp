@@ -33,8 +33,16 @@ cudaError_t resolve_reference(const void* handle, cudartLiteSymbolKind kind, Res
   return resolve_known(handle, kind, unknown, resolved);
 }
 
+CUkernel as_kernel(const void* handle) { return static_cast<CUkernel>(const_cast<void*>(handle)); }
+
+cudaError_t try_as_function(const void* handle, CUfunction& function) {
+  int threads = 0;
+  function = as_function(handle);
+  return cu::FuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function);
+}
+
 cudaError_t point_at_managed_variables(ImageId image) {
-  TRY(ensure_context());
+  TRY(ensure_started_in_context());
   std::shared_ptr<Library> library;
   TRY(default_scene().library_of({image, nullptr}, library));
   for (const Symbol& symbol : symbols_of(image)) {
@@ -54,17 +62,54 @@ cudaError_t point_at_managed_variables(ImageId image) {
 
 }  // namespace
 
-cudaError_t find_foreign_function(const void* kernel, CUfunction& function) {
+cudaError_t check_may_be_driver_handle(const void* kernel) {
   if (kernel == nullptr) return fail(cudaErrorInvalidDeviceFunction, "the kernel is null");
-  if (is_symbol_handle(kernel)) return fail_unknown(cudaErrorInvalidResourceHandle, kernel, cudartLiteSymbolKernel);
-  void* const handle = const_cast<void*>(kernel);
-  const cudaError_t error = cu::KernelGetFunction(&function, static_cast<CUkernel>(handle));
-  if (error != cudaErrorInvalidResourceHandle) return error;
-  int threads = 0;
-  function = static_cast<CUfunction>(handle);
-  if (cu::FuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function) != error) return cudaSuccess;
+  return is_symbol_handle(kernel) ? fail_unknown(cudaErrorInvalidResourceHandle, kernel, cudartLiteSymbolKernel)
+                                  : cudaSuccess;
+}
+
+// Only a failed call, which the driver logs, tells the two kinds apart. So the kind that came last is tried first.
+cudaError_t find_foreign_function(const void* kernel, CUfunction& function) {
+  static std::atomic<bool> last_was_function{false};
+  TRY(check_may_be_driver_handle(kernel));
+  const bool guess = last_was_function;
+  for (const bool is_function : {guess, !guess}) {
+    const cudaError_t error =
+        is_function ? try_as_function(kernel, function) : cu::KernelGetFunction(&function, as_kernel(kernel));
+    if (error == cudaErrorInvalidResourceHandle) continue;
+    last_was_function = is_function;
+    return error;
+  }
   // Until a cudaKernel_t could be passed here, libcudart gave another code.
-  return fail_unknown(CUDART_VERSION >= 12010 ? error : cudaErrorInvalidDeviceFunction, kernel, cudartLiteSymbolKernel);
+  constexpr cudaError_t kUnknown =
+      CUDART_VERSION >= 12010 ? cudaErrorInvalidResourceHandle : cudaErrorInvalidDeviceFunction;
+  return fail_unknown(kUnknown, kernel, cudartLiteSymbolKernel);
+}
+
+cudaError_t KernelSettings::set_attribute(CUfunction_attribute attribute, int value) const {
+  CUdevice device = 0;
+  if (kernel == nullptr) return cu::FuncSetAttribute(function, attribute, value);
+  TRY(cu::CtxGetDevice(&device));
+  return cu::KernelSetAttribute(attribute, value, kernel, device);
+}
+
+cudaError_t KernelSettings::set_cache_config(CUfunc_cache config) const {
+  CUdevice device = 0;
+  if (kernel == nullptr) return cu::FuncSetCacheConfig(function, config);
+  TRY(cu::CtxGetDevice(&device));
+  return cu::KernelSetCacheConfig(kernel, config, device);
+}
+
+cudaError_t find_kernel_settings(const void* kernel, KernelSettings& settings) {
+  Instance* instance = nullptr;
+  Resolved* resolved = nullptr;
+  CUfunction function = nullptr;
+  TRY(current_instance(instance));
+  TRY(resolve_in(*instance, kernel, cudartLiteSymbolKernel, resolved));
+  if (resolved != nullptr) return resolved->library->kernel_of(*resolved, settings.kernel);
+  TRY(find_foreign_function(kernel, function));
+  settings = function == kernel ? KernelSettings{.function = function} : KernelSettings{.kernel = as_kernel(kernel)};
+  return cudaSuccess;
 }
 
 cudaError_t find_function(const void* kernel, CUfunction& function) {

@@ -8,6 +8,7 @@
 #include "scene/current.h"
 #include "scene/images.h"
 #include "scene/load_errors.h"
+#include "scene/lookup.h"
 #include "scene/names.h"
 
 namespace cudart_lite_impl {
@@ -45,10 +46,10 @@ cudaError_t fail_missing_kernel(const Resolved& old, const OwnImage& image) {
 }
 
 // Carries over an attribute that the host has set.
-cudaError_t copy_attribute(CUfunction from, CUfunction to, CUfunction_attribute attribute, int unset) {
+cudaError_t copy_attribute(CUfunction from, const KernelSettings& to, CUfunction_attribute attribute, int unset) {
   int value = 0;
   TRY(cu::FuncGetAttribute(&value, attribute, from));
-  return value != unset ? cu::FuncSetAttribute(to, attribute, value) : cudaSuccess;
+  return value != unset ? to.set_attribute(attribute, value) : cudaSuccess;
 }
 
 cudaError_t carry_kernel(Resolved& old, Resolved& fresh) {
@@ -60,11 +61,13 @@ cudaError_t carry_kernel(Resolved& old, Resolved& fresh) {
                 os::demangle(old.name).c_str());
   }
   int static_bytes = 0;
+  KernelSettings settings;
+  TRY(fresh.library->kernel_of(fresh, settings.kernel));
   TRY(cu::FuncGetAttribute(&static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, old.function));
-  TRY(copy_attribute(old.function, fresh.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+  TRY(copy_attribute(old.function, settings, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                      kDefaultSharedBytes - static_bytes));
-  TRY(copy_attribute(old.function, fresh.function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 0));
-  return copy_attribute(old.function, fresh.function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, -1);
+  TRY(copy_attribute(old.function, settings, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 0));
+  return copy_attribute(old.function, settings, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, -1);
 }
 
 cudaError_t carry_state(Resolved& old, Resolved& fresh) {

@@ -175,6 +175,23 @@ const void* Scene::key_of(CUfunction function) {
   return nullptr;
 }
 
+void Scene::note_driver_handle(Instance& instance, const void* handle) noexcept {
+  // Handles come and go unseen, so they are all forgotten now and then.
+  constexpr size_t kMostHandles = 16384;
+  const std::lock_guard lock(mutex_);
+  if (instance.driver_handles.size() == kMostHandles) instance.driver_handles.clear();
+  try {
+    instance.driver_handles.insert(handle, &instance);
+  } catch (const std::bad_alloc&) {
+    return;  // the next launch searches again
+  }
+}
+
+void Scene::forget_driver_handles() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& instance : instances_) instance->driver_handles.clear();
+}
+
 void Scene::invalidate() {
   ++generation_;
   for (const auto& instance : instances_) instance->cache.clear();

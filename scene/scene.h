@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "scene/address_cache.h"
 #include "scene/library.h"
 #include "scene/source.h"
-#include "scene/symbol_cache.h"
 
 namespace cudart_lite_impl {
 
@@ -34,7 +34,8 @@ struct Instance {
   Scene* scene = nullptr;
   ContextRef context;
   bool checked = false;
-  SymbolCache cache;
+  AddressCache<Resolved> cache;
+  AddressCache<Instance> driver_handles;  // those that the driver has launched here
   LaunchHistory history;
 };
 
@@ -85,6 +86,10 @@ class Scene {
   std::shared_ptr<Library> loaded_library(ImageId id);
   size_t loaded_count();
   const void* key_of(CUfunction function);
+
+  // Spares later launches of a CUfunction or cudaKernel_t the search of the registry.
+  void note_driver_handle(Instance& instance, const void* handle) noexcept;
+  void forget_driver_handles();
 
   // Puts `fresh` in the place of what the scene has under `id`, unless another thread has changed that from `old`.
   // Threads that are inside could be using the old library, so it is kept until later unless all entries are the

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "driver/devices.h"
 #include "scene/accounts.h"
+#include "scene/arrivals.h"
 #include "scene/faults.h"
 
 namespace cudart_lite_impl {
@@ -105,6 +106,7 @@ cudaError_t create_scene(const cudartLiteSceneOptions& options, cudartLiteScene_
   settings.checked = table.checked || (options.flags & cudartLiteSceneChecked) != 0;
   settings.account = std::make_shared<Account>(options);
   const auto scene = std::make_shared<Scene>(std::move(settings));
+  load_if_eager(*scene);
 
   const std::lock_guard lock(table.mutex);
   handle = table.scenes.emplace(scene->settings().handle, scene).first->first;

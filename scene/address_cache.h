@@ -1,4 +1,4 @@
-// The table that a warm launch reads: host address to resolved symbol.
+// The table that a warm launch reads: from a host address or handle to what it stands for.
 #pragma once
 
 #include <atomic>
@@ -9,12 +9,10 @@
 
 namespace cudart_lite_impl {
 
-struct Resolved;
-
 // find() takes no lock and may run beside a writer; writers exclude each other. A miss is always allowed.
-class SymbolCache {
+class AddressTable {
  public:
-  ALWAYS_INLINE Resolved* find(const void* key) const {
+  ALWAYS_INLINE void* find(const void* key) const {
     const uint32_t clears = clears_.load(std::memory_order_acquire);
     const Table* table = readable_.load(std::memory_order_acquire);
     if (table == nullptr) return nullptr;
@@ -23,19 +21,20 @@ class SymbolCache {
       const void* found = slot.key.load(std::memory_order_acquire);
       if (found == nullptr) return nullptr;
       if (found != key) continue;
-      Resolved* value = slot.value.load(std::memory_order_acquire);
+      void* value = slot.value.load(std::memory_order_acquire);
       // After a clear, the slot may have gone to another key between the two loads.
       return clears_.load(std::memory_order_relaxed) == clears ? value : nullptr;
     }
   }
 
-  void insert(const void* key, Resolved* value);
+  void insert(const void* key, void* value);
   void clear();
+  size_t size() const { return count_; }
 
  private:
   struct Slot {
     std::atomic<const void*> key{nullptr};
-    std::atomic<Resolved*> value{nullptr};
+    std::atomic<void*> value{nullptr};
   };
   struct Table {
     size_t mask = 0;
@@ -44,13 +43,22 @@ class SymbolCache {
   };
 
   static size_t hash(const void* key) { return (reinterpret_cast<uintptr_t>(key) * 0x9E3779B97F4A7C15U) >> 32; }
-  static void place(Table& table, const void* key, Resolved* value);
+  static void place(Table& table, const void* key, void* value);
   void grow();
 
   std::atomic<const Table*> readable_{nullptr};
   std::atomic<uint32_t> clears_{0};
   size_t count_ = 0;
   std::unique_ptr<Table> table_;
+};
+
+template <class Value>
+class AddressCache : private AddressTable {
+ public:
+  ALWAYS_INLINE Value* find(const void* key) const { return static_cast<Value*>(AddressTable::find(key)); }
+  void insert(const void* key, Value* value) { AddressTable::insert(key, value); }
+  using AddressTable::clear;
+  using AddressTable::size;
 };
 
 }  // namespace cudart_lite_impl

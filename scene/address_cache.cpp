@@ -1,28 +1,28 @@
-#include "scene/symbol_cache.h"
+#include "scene/address_cache.h"
 
 namespace cudart_lite_impl {
 
-void SymbolCache::insert(const void* key, Resolved* value) {
+void AddressTable::insert(const void* key, void* value) {
   if (find(key) != nullptr) return;
   if (!table_ || 2 * count_ > table_->mask) grow();
   place(*table_, key, value);
   ++count_;
 }
 
-void SymbolCache::clear() {
+void AddressTable::clear() {
   for (size_t i = 0; table_ && i <= table_->mask; ++i) table_->slots[i].key = nullptr;
   count_ = 0;
   ++clears_;
 }
 
-void SymbolCache::place(Table& table, const void* key, Resolved* value) {
+void AddressTable::place(Table& table, const void* key, void* value) {
   size_t index = hash(key);
   while (table.slots[index & table.mask].key != nullptr) ++index;
   table.slots[index & table.mask].value = value;
   table.slots[index & table.mask].key = key;
 }
 
-void SymbolCache::grow() {
+void AddressTable::grow() {
   auto larger = std::make_unique<Table>();
   larger->mask = table_ ? 2 * table_->mask + 1 : 15;
   larger->slots = std::make_unique<Slot[]>(larger->mask + 1);
