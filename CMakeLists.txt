@@ -24,6 +24,7 @@ endif()
 find_package(Threads REQUIRED)
 
 include(cmake/Library.cmake)
+include(cmake/DriverSignatures.cmake)
 include(cmake/ReplaceRuntime.cmake)
 
 # A project that embeds this one gets the archive and nothing else.

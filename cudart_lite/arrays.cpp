@@ -1,7 +1,7 @@
 // Making, describing and freeing arrays.
 #include <cstddef>
 
-#include "cudart_lite/entry.h"
+#include "cudart_lite/object_entry.h"
 #include "scene/ledger.h"
 #include "textures/array_shape.h"
 #include "textures/bound_array.h"
@@ -24,7 +24,7 @@ cudaError_t allocate_array(cudaArray_t* array, const cudaChannelFormatDesc* form
 
 template <class Handle, class Destroy>
 cudaError_t free_array(Handle handle, Destroy destroy) {
-  TRY(prepare_to_free(handle));
+  TRY(revive_context());
   if (handle == nullptr) return cudaSuccess;
   BoundArray::will_free(handle);
   return free_allocation(handle, [&] { return destroy(handle); });
@@ -95,18 +95,18 @@ cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t mipmappedArray) {
 
 cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t* levelArray, cudaMipmappedArray_const_t mipmappedArray,
                                        unsigned level) {
-  return entry([&] {
+  return entry_on_object([&] {
     return cu::MipmappedArrayGetLevel(reinterpret_cast<CUarray*>(levelArray), to_driver_mipmap(mipmappedArray), level);
   });
 }
 
 cudaError_t cudaArrayGetPlane(cudaArray_t* pPlaneArray, cudaArray_t hArray, unsigned planeIdx) {
-  return entry(
+  return entry_borrowing(
       [&] { return cu::ArrayGetPlane(reinterpret_cast<CUarray*>(pPlaneArray), to_driver_array(hArray), planeIdx); });
 }
 
 cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* desc, cudaExtent* extent, unsigned* flags, cudaArray_t array) {
-  return entry([&] {
+  return entry_on_object([&] {
     ArrayShape shape = {};  // a failure leaves zeros in the results
     const cudaError_t error = find_array_shape(to_driver_array(array), shape);
     if (error != cudaSuccess) shape = {};
@@ -118,7 +118,7 @@ cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* desc, cudaExtent* extent, un
 }
 
 cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* desc, cudaArray_const_t array) {
-  return entry([&] {
+  return entry_on_object([&] {
     TRY(require(desc, "the descriptor's address"));
     ArrayShape shape;
     TRY(find_array_shape(to_driver_array(array), shape));
@@ -128,27 +128,27 @@ cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* desc, cudaArray_const_t ar
 }
 
 cudaError_t cudaArrayGetSparseProperties(cudaArraySparseProperties* sparseProperties, cudaArray_t array) {
-  return entry(
+  return entry_borrowing(
       [&] { return get_sparse_properties(sparseProperties, to_driver_array(array), cu::ArrayGetSparseProperties); });
 }
 
 cudaError_t cudaMipmappedArrayGetSparseProperties(cudaArraySparseProperties* sparseProperties,
                                                   cudaMipmappedArray_t mipmap) {
-  return entry([&] {
+  return entry_borrowing([&] {
     return get_sparse_properties(sparseProperties, to_driver_mipmap(mipmap), cu::MipmappedArrayGetSparseProperties);
   });
 }
 
 cudaError_t cudaArrayGetMemoryRequirements(cudaArrayMemoryRequirements* memoryRequirements, cudaArray_t array,
                                            int device) {
-  return entry([&] {
+  return entry_borrowing([&] {
     return get_memory_requirements(memoryRequirements, to_driver_array(array), device, cu::ArrayGetMemoryRequirements);
   });
 }
 
 cudaError_t cudaMipmappedArrayGetMemoryRequirements(cudaArrayMemoryRequirements* memoryRequirements,
                                                     cudaMipmappedArray_t mipmap, int device) {
-  return entry([&] {
+  return entry_borrowing([&] {
     return get_memory_requirements(memoryRequirements, to_driver_mipmap(mipmap), device,
                                    cu::MipmappedArrayGetMemoryRequirements);
   });

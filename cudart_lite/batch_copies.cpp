@@ -19,6 +19,26 @@ static_assert(same_value(cudaMemcpyOperandTypeArray, CU_MEMCPY_OPERAND_TYPE_ARRA
 
 namespace {
 
+#if CUDART_VERSION >= 13000
+// A driver before 13 has only the forms that give the index.
+cudaError_t submit_batch(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count,
+                         CUmemcpyAttributes* attributes, size_t* firsts, size_t attribute_count, CUstream stream) {
+  size_t failed = 0;
+  return cu::MemcpyBatchAsync_v2.available()
+             ? cu::MemcpyBatchAsync_v2(to, from, sizes, count, attributes, firsts, attribute_count, stream)
+             : cu::MemcpyBatchAsync(to, from, sizes, count, attributes, firsts, attribute_count, &failed, stream);
+}
+
+cudaError_t submit_3d_batch(size_t count, CUDA_MEMCPY3D_BATCH_OP* copies, unsigned long long flags, CUstream stream) {
+  size_t failed = 0;
+  return cu::Memcpy3DBatchAsync_v2.available() ? cu::Memcpy3DBatchAsync_v2(count, copies, flags, stream)
+                                               : cu::Memcpy3DBatchAsync(count, copies, &failed, flags, stream);
+}
+#else
+constexpr auto submit_batch = cu::MemcpyBatchAsync;
+constexpr auto submit_3d_batch = cu::Memcpy3DBatchAsync;
+#endif
+
 // In both, `rest` is the arguments that go to the driver unchanged.
 template <class... Rest>
 cudaError_t copy_batch(void* const* to, const void* const* from, const size_t* sizes, size_t count,
@@ -28,8 +48,8 @@ cudaError_t copy_batch(void* const* to, const void* const* from, const size_t* s
     map_location(each.srcLocHint);
     map_location(each.dstLocHint);
   }
-  return cu::MemcpyBatchAsync(to_device_output(const_cast<void**>(to)), to_device_output(const_cast<void**>(from)),
-                              const_cast<size_t*>(sizes), count, mapped.data(), firsts, attribute_count, rest...);
+  return submit_batch(to_device_output(const_cast<void**>(to)), to_device_output(const_cast<void**>(from)),
+                      const_cast<size_t*>(sizes), count, mapped.data(), firsts, attribute_count, rest...);
 }
 
 template <class... Rest>
@@ -40,7 +60,7 @@ cudaError_t copy_3d_batch(size_t count, const cudaMemcpy3DBatchOp* copies, Rest.
       if (side->type == CU_MEMCPY_OPERAND_TYPE_POINTER) map_location(side->op.ptr.locHint);
     }
   }
-  return cu::Memcpy3DBatchAsync(count, mapped.data(), rest...);
+  return submit_3d_batch(count, mapped.data(), rest...);
 }
 
 }  // namespace

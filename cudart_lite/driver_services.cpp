@@ -1,7 +1,9 @@
 // What the runtime passes on from the driver: its entry points, export tables, log and profiler switch.
 #include <algorithm>
+#include <cstring>
+#include <initializer_list>
 
-#include "cudart_lite/entry.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 #include "driver/loader.h"
 
@@ -27,6 +29,38 @@ cudaError_t find_entry_point(const char* symbol, void** function, unsigned versi
 
 #if CUDART_VERSION >= 12000
 static_assert(same_value(cudaDriverEntryPointVersionNotSufficent, CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT));
+
+struct SignatureChange {
+  char function[48];
+  int version;
+};
+
+constexpr std::initializer_list<SignatureChange> kSignatureChanges = {
+#include "changed_signatures.inc"
+};
+
+// The toolkit's version of the function, if the driver has only one with other parameters, and otherwise 0.
+int signature_beyond_driver(const char* symbol) {
+  for (const SignatureChange& change : kSignatureChanges) {
+    if (change.version > driver_version() && strcmp(change.function, symbol) == 0) return change.version;
+  }
+  return 0;
+}
+
+// The driver refuses a version above its own, so an older one is asked for its own.
+cudaError_t find_current_entry_point(const char* symbol, void** function, unsigned long long flags,
+                                     cudaDriverEntryPointQueryResult* status) {
+  const int version = std::min(CUDART_VERSION, driver_version());
+  TRY(find_entry_point(symbol, function, version, flags, as_driver<CUdriverProcAddressQueryResult>(status)));
+  const int needed = signature_beyond_driver(symbol);
+  if (needed == 0 || *function == nullptr) return cudaSuccess;
+  *function = nullptr;
+  if (status != nullptr) *status = cudaDriverEntryPointVersionNotSufficent;
+  return fail(cudaErrorCallRequiresNewerDriver,
+              "%s changed its parameters in CUDA %d.%d, and this CUDA %d.%d driver has only the older form; "
+              "cudaGetDriverEntryPointByVersion gives that",
+              symbol, needed / 1000, needed % 1000 / 10, version / 1000, version % 1000 / 10);
+}
 #endif
 
 }  // namespace
@@ -36,11 +70,7 @@ extern "C" {
 #if CUDART_VERSION >= 12000
 cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** function, unsigned long long flags,
                                     cudaDriverEntryPointQueryResult* status) {
-  return entry_without_context([&] {
-    // The driver refuses a version above its own, and may be older than the toolkit.
-    const int version = std::min(CUDART_VERSION, driver_version());
-    return find_entry_point(symbol, function, version, flags, as_driver<CUdriverProcAddressQueryResult>(status));
-  });
+  return entry_without_context([&] { return find_current_entry_point(symbol, function, flags, status); });
 }
 cudaError_t cudaGetDriverEntryPoint_ptsz(const char* symbol, void** function, unsigned long long flags,
                                          cudaDriverEntryPointQueryResult* status) {
@@ -99,19 +129,19 @@ cudaError_t cudaLogsRegisterCallback(cudaLogsCallback_t callback, void* user_dat
 }
 
 cudaError_t cudaLogsUnregisterCallback(cudaLogsCallbackHandle handle) {
-  return entry([&] { return cu::LogsUnregisterCallback(handle); });
+  return entry_on_object([&] { return cu::LogsUnregisterCallback(handle); });
 }
 
 cudaError_t cudaLogsCurrent(cudaLogIterator* position, unsigned flags) {
-  return entry([&] { return cu::LogsCurrent(position, flags); });
+  return entry_on_object([&] { return cu::LogsCurrent(position, flags); });
 }
 
 cudaError_t cudaLogsDumpToFile(cudaLogIterator* position, const char* path, unsigned flags) {
-  return entry([&] { return cu::LogsDumpToFile(position, path, flags); });
+  return entry_on_object([&] { return cu::LogsDumpToFile(position, path, flags); });
 }
 
 cudaError_t cudaLogsDumpToMemory(cudaLogIterator* position, char* buffer, size_t* size, unsigned flags) {
-  return entry([&] { return cu::LogsDumpToMemory(position, buffer, size, flags); });
+  return entry_on_object([&] { return cu::LogsDumpToMemory(position, buffer, size, flags); });
 }
 #endif
 

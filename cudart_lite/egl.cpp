@@ -1,7 +1,7 @@
 // The calls of cuda_egl_interop.h. That header needs EGL's, so EGL's handles are void* here.
 #include "cudart_lite/egl_frames.h"
-#include "cudart_lite/entry.h"
 #include "cudart_lite/graphics.h"
+#include "cudart_lite/object_entry.h"
 
 using namespace cudart_lite_impl;
 
@@ -13,7 +13,7 @@ cudaError_t cudaGraphicsEGLRegisterImage(cudaGraphicsResource_t* resource, void*
 
 cudaError_t cudaGraphicsResourceGetMappedEglFrame(EglFrame* frame, cudaGraphicsResource_t resource, unsigned index,
                                                   unsigned level) {
-  return entry([&] {
+  return entry_borrowing([&] {
     DriverEglFrame found{};
     TRY(require(frame, "the address for the frame"));
     TRY(cu::GraphicsResourceGetMappedEglFrame(&found, to_driver_resource(resource), index, level));
@@ -38,7 +38,7 @@ cudaError_t cudaEGLStreamConsumerConnectWithFlags(EglConnection* connection, voi
 }
 
 cudaError_t cudaEGLStreamConsumerDisconnect(EglConnection* connection) {
-  return entry([&] { return cu::EGLStreamConsumerDisconnect(connection); });
+  return entry_borrowing([&] { return cu::EGLStreamConsumerDisconnect(connection); });
 }
 
 cudaError_t cudaEGLStreamConsumerAcquireFrame(EglConnection* connection, cudaGraphicsResource_t* resource,
@@ -49,7 +49,8 @@ cudaError_t cudaEGLStreamConsumerAcquireFrame(EglConnection* connection, cudaGra
 
 cudaError_t cudaEGLStreamConsumerReleaseFrame(EglConnection* connection, cudaGraphicsResource_t resource,
                                               cudaStream_t* stream) {
-  return entry([&] { return cu::EGLStreamConsumerReleaseFrame(connection, to_driver_resource(resource), stream); });
+  return entry_borrowing(
+      [&] { return cu::EGLStreamConsumerReleaseFrame(connection, to_driver_resource(resource), stream); });
 }
 
 cudaError_t cudaEGLStreamProducerConnect(EglConnection* connection, void* egl_stream, int width, int height) {
@@ -57,7 +58,7 @@ cudaError_t cudaEGLStreamProducerConnect(EglConnection* connection, void* egl_st
 }
 
 cudaError_t cudaEGLStreamProducerDisconnect(EglConnection* connection) {
-  return entry([&] { return cu::EGLStreamProducerDisconnect(connection); });
+  return entry_borrowing([&] { return cu::EGLStreamProducerDisconnect(connection); });
 }
 
 cudaError_t cudaEGLStreamProducerPresentFrame(EglConnection* connection, EglFrame frame, cudaStream_t* stream) {

@@ -48,6 +48,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return entry_without_context([&] {
     TRY(require(milliseconds, "ms"));
+    if (cu::EventElapsedTime_v2.available()) return cu::EventElapsedTime_v2(milliseconds, start, end);
     return cu::EventElapsedTime(milliseconds, start, end);
   });
 }

@@ -3,9 +3,9 @@
 #include <bit>
 #include <memory>
 
-#include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
 #include "cudart_lite/new_pointer.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 #include "textures/format.h"
 
@@ -92,8 +92,7 @@ cudaError_t cudaExternalMemoryGetMappedMipmappedArray(cudaMipmappedArray_t* leve
 }
 
 cudaError_t cudaDestroyExternalMemory(cudaExternalMemory_t memory) {
-  return entry_to_free_in_context(
-      [&] { return cu::DestroyExternalMemory(reinterpret_cast<CUexternalMemory>(memory)); });
+  return entry_to_free_borrowing([&] { return cu::DestroyExternalMemory(reinterpret_cast<CUexternalMemory>(memory)); });
 }
 
 cudaError_t cudaImportExternalSemaphore(cudaExternalSemaphore_t* semaphore,
@@ -106,7 +105,7 @@ cudaError_t cudaImportExternalSemaphore(cudaExternalSemaphore_t* semaphore,
 }
 
 cudaError_t cudaDestroyExternalSemaphore(cudaExternalSemaphore_t semaphore) {
-  return entry_to_free_in_context(
+  return entry_to_free_borrowing(
       [&] { return cu::DestroyExternalSemaphore(reinterpret_cast<CUexternalSemaphore>(semaphore)); });
 }
 
@@ -128,7 +127,7 @@ cudaError_t CURRENT_FORM(cudaSignalExternalSemaphoresAsync, _ptsz)(const cudaExt
 cudaError_t CURRENT_FORM(cudaWaitExternalSemaphoresAsync, )(const cudaExternalSemaphore_t* semaphores,
                                                             const cudaExternalSemaphoreWaitParams* parameters,
                                                             unsigned count, cudaStream_t stream) {
-  return entry([&] {
+  return entry_borrowing(stream, [&] {
     return cu::WaitExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores),
                                            as_driver<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS>(parameters), count, stream);
   });
@@ -157,7 +156,7 @@ cudaError_t cudaSignalExternalSemaphoresAsync_ptsz(const cudaExternalSemaphore_t
 cudaError_t cudaWaitExternalSemaphoresAsync(const cudaExternalSemaphore_t* semaphores,
                                             const cudaExternalSemaphoreWaitParams_v1* parameters, unsigned count,
                                             cudaStream_t stream) {
-  return entry([&] {
+  return entry_borrowing(stream, [&] {
     const auto current = widen_parameters<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS>(parameters, count);
     return cu::WaitExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores), current.get(), count, stream);
   });
@@ -170,7 +169,8 @@ cudaError_t cudaWaitExternalSemaphoresAsync_ptsz(const cudaExternalSemaphore_t* 
 #endif
 
 cudaError_t cudaDeviceGetNvSciSyncAttributes(void* list, int ordinal, int flags) {
-  return entry([&] { return cu::DeviceGetNvSciSyncAttributes(list, driver_device_or_absent(ordinal), flags); });
+  return entry_borrowing(
+      [&] { return cu::DeviceGetNvSciSyncAttributes(list, driver_device_or_absent(ordinal), flags); });
 }
 
 }  // extern "C"

@@ -1,7 +1,7 @@
 // Copy and memset nodes. Four ways to describe a copy meet three things to do with it.
 #include "cudart_lite/copy_params.h"
-#include "cudart_lite/entry.h"
 #include "cudart_lite/node_params.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;
@@ -142,7 +142,7 @@ cudaError_t cudaGraphExecMemcpyNodeSetParamsFromSymbol(cudaGraphExec_t exec, cud
 }
 
 cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms* params) {
-  return entry([&] {
+  return entry_on_object([&] {
     CUDA_MEMCPY3D copy{};
     TRY(require(params, "pNodeParams"));
     TRY(cu::GraphMemcpyNodeGetParams(node, &copy));
@@ -159,7 +159,8 @@ cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, con
 }
 
 cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams* params) {
-  return entry([&] { return cu::GraphMemsetNodeGetParams(node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params)); });
+  return entry_on_object(
+      [&] { return cu::GraphMemsetNodeGetParams(node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params)); });
 }
 
 cudaError_t cudaGraphMemsetNodeSetParams(cudaGraphNode_t node, const cudaMemsetParams* params) {

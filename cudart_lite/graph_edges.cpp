@@ -1,6 +1,7 @@
 // The edges of graphs and captures. Each call gained an argument for edge data in CUDA 12.3, under a new name.
 // CUDA 13 gave the plain name to that form and dropped the old one.
-#include "cudart_lite/entry.h"
+#include "cudart_lite/edge_data.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;
@@ -26,37 +27,55 @@ static_assert(same_value(cudaGraphDependencyTypeProgrammatic, CU_GRAPH_DEPENDENC
 
 cudaError_t cudaGraphAddDependencies_v2(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
                                         const cudaGraphEdgeData* data, size_t count) {
-  return entry(
-      [&] { return cu::GraphAddDependencies_edge_data(graph, from, to, as_driver<CUgraphEdgeData>(data), count); });
+  return entry([&] {
+    if (takes_older_form(cu::GraphAddDependencies_edge_data, data))
+      return cu::GraphAddDependencies(graph, from, to, count);
+    return cu::GraphAddDependencies_edge_data(graph, from, to, as_driver<CUgraphEdgeData>(data), count);
+  });
 }
 
 cudaError_t cudaGraphRemoveDependencies_v2(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
                                            const cudaGraphEdgeData* data, size_t count) {
-  return entry(
-      [&] { return cu::GraphRemoveDependencies_edge_data(graph, from, to, as_driver<CUgraphEdgeData>(data), count); });
+  return entry([&] {
+    if (takes_older_form(cu::GraphRemoveDependencies_edge_data, data))
+      return cu::GraphRemoveDependencies(graph, from, to, count);
+    return cu::GraphRemoveDependencies_edge_data(graph, from, to, as_driver<CUgraphEdgeData>(data), count);
+  });
 }
 
 cudaError_t cudaGraphGetEdges_v2(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to, cudaGraphEdgeData* data,
                                  size_t* count) {
-  return entry([&] { return cu::GraphGetEdges_edge_data(graph, from, to, as_driver<CUgraphEdgeData>(data), count); });
+  return entry_on_object([&] {
+    if (takes_older_form(cu::GraphGetEdges_edge_data, data)) return cu::GraphGetEdges(graph, from, to, count);
+    return cu::GraphGetEdges_edge_data(graph, from, to, as_driver<CUgraphEdgeData>(data), count);
+  });
 }
 
 cudaError_t cudaGraphNodeGetDependencies_v2(cudaGraphNode_t node, cudaGraphNode_t* nodes, cudaGraphEdgeData* data,
                                             size_t* count) {
-  return entry(
-      [&] { return cu::GraphNodeGetDependencies_edge_data(node, nodes, as_driver<CUgraphEdgeData>(data), count); });
+  return entry_on_object([&] {
+    if (takes_older_form(cu::GraphNodeGetDependencies_edge_data, data))
+      return cu::GraphNodeGetDependencies(node, nodes, count);
+    return cu::GraphNodeGetDependencies_edge_data(node, nodes, as_driver<CUgraphEdgeData>(data), count);
+  });
 }
 
 cudaError_t cudaGraphNodeGetDependentNodes_v2(cudaGraphNode_t node, cudaGraphNode_t* nodes, cudaGraphEdgeData* data,
                                               size_t* count) {
-  return entry(
-      [&] { return cu::GraphNodeGetDependentNodes_edge_data(node, nodes, as_driver<CUgraphEdgeData>(data), count); });
+  return entry_on_object([&] {
+    if (takes_older_form(cu::GraphNodeGetDependentNodes_edge_data, data))
+      return cu::GraphNodeGetDependentNodes(node, nodes, count);
+    return cu::GraphNodeGetDependentNodes_edge_data(node, nodes, as_driver<CUgraphEdgeData>(data), count);
+  });
 }
 
 cudaError_t cudaStreamGetCaptureInfo_v3(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
                                         cudaGraph_t* graph, const cudaGraphNode_t** tails,
                                         const cudaGraphEdgeData** data, size_t* count) {
-  return entry([&] {
+  return entry_on_stream(stream, [&] {
+    if (takes_older_form(cu::StreamGetCaptureInfo_edge_data, data))
+      return cu::StreamGetCaptureInfo(stream, as_driver<CUstreamCaptureStatus>(status), as_driver<cuuint64_t>(id),
+                                      graph, tails, count);
     return cu::StreamGetCaptureInfo_edge_data(stream, as_driver<CUstreamCaptureStatus>(status),
                                               as_driver<cuuint64_t>(id), graph, tails,
                                               as_driver<const CUgraphEdgeData*>(data), count);
@@ -71,6 +90,8 @@ cudaError_t cudaStreamGetCaptureInfo_v3_ptsz(cudaStream_t stream, cudaStreamCapt
 cudaError_t cudaStreamUpdateCaptureDependencies_v2(cudaStream_t stream, cudaGraphNode_t* tails,
                                                    const cudaGraphEdgeData* data, size_t count, unsigned flags) {
   return entry([&] {
+    if (takes_older_form(cu::StreamUpdateCaptureDependencies_edge_data, data))
+      return cu::StreamUpdateCaptureDependencies(stream, tails, count, flags);
     return cu::StreamUpdateCaptureDependencies_edge_data(stream, tails, as_driver<CUgraphEdgeData>(data), count, flags);
   });
 }
@@ -92,15 +113,15 @@ cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph, const cudaGraphNode_t
 }
 
 cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to, size_t* count) {
-  return entry([&] { return cu::GraphGetEdges(graph, from, to, count); });
+  return entry_on_object([&] { return cu::GraphGetEdges(graph, from, to, count); });
 }
 
 cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, size_t* count) {
-  return entry([&] { return cu::GraphNodeGetDependencies(node, nodes, count); });
+  return entry_on_object([&] { return cu::GraphNodeGetDependencies(node, nodes, count); });
 }
 
 cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t* nodes, size_t* count) {
-  return entry([&] { return cu::GraphNodeGetDependentNodes(node, nodes, count); });
+  return entry_on_object([&] { return cu::GraphNodeGetDependentNodes(node, nodes, count); });
 }
 
 cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* tails, size_t count,
@@ -114,7 +135,7 @@ cudaError_t cudaStreamUpdateCaptureDependencies_ptsz(cudaStream_t stream, cudaGr
 
 cudaError_t cudaStreamGetCaptureInfo_v2(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
                                         cudaGraph_t* graph, const cudaGraphNode_t** tails, size_t* count) {
-  return entry([&] {
+  return entry_on_stream(stream, [&] {
     return cu::StreamGetCaptureInfo(stream, as_driver<CUstreamCaptureStatus>(status), as_driver<cuuint64_t>(id), graph,
                                     tails, count);
   });

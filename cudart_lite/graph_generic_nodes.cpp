@@ -2,19 +2,22 @@
 #include <cstring>
 
 #include "cudart_lite/copy_params.h"
+#include "cudart_lite/edge_data.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/node_params.h"
 #include "cudart_lite/same_layout.h"
 
-#if CUDART_VERSION >= 12030
+#if CUDART_VERSION >= 12020
 
 using namespace cudart_lite_impl;
 
+static_assert(offsetof(cudaGraphNodeParams, memset.height) == offsetof(CUgraphNodeParams, memset.height));
+#if CUDART_VERSION >= 12030
 static_assert(same_value(cudaGraphNodeTypeConditional, CU_GRAPH_NODE_TYPE_CONDITIONAL) &&
               same_value(cudaGraphCondAssignDefault, CU_GRAPH_COND_ASSIGN_DEFAULT));
-static_assert(offsetof(cudaGraphNodeParams, memset.height) == offsetof(CUgraphNodeParams, memset.height) &&
-              offsetof(cudaGraphNodeParams, conditional.phGraph_out) ==
-                  offsetof(CUgraphNodeParams, conditional.phGraph_out));
+static_assert(offsetof(cudaGraphNodeParams, conditional.phGraph_out) ==
+              offsetof(CUgraphNodeParams, conditional.phGraph_out));
+#endif
 static_assert(sizeof(cudaGraphNodeParams::host) == sizeof(CUgraphNodeParams::host) &&
               sizeof(cudaGraphNodeParams::graph) == sizeof(CUgraphNodeParams::graph) &&
               sizeof(cudaGraphNodeParams::extSemSignal) == sizeof(CUgraphNodeParams::extSemSignal) &&
@@ -46,9 +49,11 @@ cudaError_t convert_node(const cudaGraphNodeParams& from, CUgraphNodeParams& to)
     case cudaGraphNodeTypeMemset:
       to.memset.ctx = node_context();
       return refuse_execution_context(from.memset);
+#if CUDART_VERSION >= 12030
     case cudaGraphNodeTypeConditional:
       to.conditional.ctx = node_context();
       return refuse_execution_context(from.conditional);
+#endif
     default:
       return cudaSuccess;
   }
@@ -71,8 +76,10 @@ cudaError_t with_generic_node(cudaGraphNodeParams* params, Use use, const char* 
         }
         TRY(convert_node(*params, converted));
         TRY(use(&converted));
+#if CUDART_VERSION >= 12030
         if (params->type == cudaGraphNodeTypeConditional)
           params->conditional.phGraph_out = converted.conditional.phGraph_out;
+#endif
         return cudaSuccess;
       },
       function);
@@ -87,16 +94,19 @@ extern "C" {
 #else
 cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
                              cudaGraphNodeParams* params) {
-  return cudaGraphAddNode_v2(node, graph, after, nullptr, count, params);
+  return with_generic_node(params, [&](auto* p) { return cu::GraphAddNode(node, graph, after, count, p); });
 }
 #endif
 
+#if CUDART_VERSION >= 12030
 cudaError_t cudaGraphAddNode_v2(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                 const cudaGraphEdgeData* data, size_t count, cudaGraphNodeParams* params) {
   return with_generic_node(params, [&](auto* p) {
+    if (takes_older_form(cu::GraphAddNode_edge_data, data)) return cu::GraphAddNode(node, graph, after, count, p);
     return cu::GraphAddNode_edge_data(node, graph, after, as_driver<CUgraphEdgeData>(data), count, p);
   });
 }
+#endif
 
 cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* params) {
   return with_generic_node(params, [&](auto* p) { return cu::GraphNodeSetParams(node, p); });
@@ -106,6 +116,7 @@ cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t nod
   return with_generic_node(params, [&](auto* p) { return cu::GraphExecNodeSetParams(exec, node, p); });
 }
 
+#if CUDART_VERSION >= 12030
 cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph,
                                              unsigned initial_value, unsigned flags) {
   return entry_without_context([&] {
@@ -113,6 +124,7 @@ cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle,
                                             initial_value, flags);
   });
 }
+#endif
 
 }  // extern "C"
 

@@ -1,6 +1,6 @@
 // Kernel nodes. They take and give back a kernel's host address, and run the current scene's instance of it.
-#include "cudart_lite/entry.h"
 #include "cudart_lite/node_params.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;
@@ -42,7 +42,7 @@ cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t exec, cudaGraphNode
 }
 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* params) {
-  return entry([&] {
+  return entry_on_object([&] {
     CUDA_KERNEL_NODE_PARAMS read{};
     TRY(require(params, "pNodeParams"));
     TRY(cu::GraphKernelNodeGetParams(node, &read));
@@ -61,7 +61,7 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodePar
 
 cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaKernelNodeAttrID id,
                                             cudaKernelNodeAttrValue* value) {
-  return entry([&] {
+  return entry_on_object([&] {
     TRY(require(value, "value"));
     return cu::GraphKernelNodeGetAttribute(node, static_cast<CUkernelNodeAttrID>(id),
                                            as_driver<CUkernelNodeAttrValue>(value));

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/global.h"
-#include "cudart_lite/entry.h"
 #include "cudart_lite/node_params.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;
@@ -69,7 +69,7 @@ cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph, c
 }
 
 cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, cudaMemAllocNodeParams* params) {
-  return entry([&] {
+  return entry_on_object([&] {
     TRY(require(params, "params_out"));
     TRY(cu::GraphMemAllocNodeGetParams(node, as_driver<CUDA_MEM_ALLOC_NODE_PARAMS>(params)));
     restore_ordinals(*params);
@@ -83,7 +83,7 @@ cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t* node, cudaGraph_t graph, co
 }
 
 cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void* pointer_out) {
-  return entry([&] { return cu::GraphMemFreeNodeGetParams(node, static_cast<CUdeviceptr*>(pointer_out)); });
+  return entry_on_object([&] { return cu::GraphMemFreeNodeGetParams(node, static_cast<CUdeviceptr*>(pointer_out)); });
 }
 
 cudaError_t cudaDeviceGraphMemTrim(int device) {

@@ -1,5 +1,5 @@
 // The graph nodes whose parameters the driver takes as they are: empty, host, child graph, event and semaphore nodes.
-#include "cudart_lite/entry.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;
@@ -21,7 +21,7 @@ cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph, const
 }
 
 cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams* params) {
-  return entry([&] { return cu::GraphHostNodeGetParams(node, as_driver<CUDA_HOST_NODE_PARAMS>(params)); });
+  return entry_on_object([&] { return cu::GraphHostNodeGetParams(node, as_driver<CUDA_HOST_NODE_PARAMS>(params)); });
 }
 
 cudaError_t cudaGraphHostNodeSetParams(cudaGraphNode_t node, const cudaHostNodeParams* params) {
@@ -39,7 +39,7 @@ cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph,
 }
 
 cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* child) {
-  return entry([&] { return cu::GraphChildGraphNodeGetGraph(node, child); });
+  return entry_on_object([&] { return cu::GraphChildGraphNodeGetGraph(node, child); });
 }
 
 cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node, cudaGraph_t child) {
@@ -52,7 +52,7 @@ cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph
 }
 
 cudaError_t cudaGraphEventRecordNodeGetEvent(cudaGraphNode_t node, cudaEvent_t* event) {
-  return entry([&] { return cu::GraphEventRecordNodeGetEvent(node, event); });
+  return entry_on_object([&] { return cu::GraphEventRecordNodeGetEvent(node, event); });
 }
 
 cudaError_t cudaGraphEventRecordNodeSetEvent(cudaGraphNode_t node, cudaEvent_t event) {
@@ -69,7 +69,7 @@ cudaError_t cudaGraphAddEventWaitNode(cudaGraphNode_t* node, cudaGraph_t graph, 
 }
 
 cudaError_t cudaGraphEventWaitNodeGetEvent(cudaGraphNode_t node, cudaEvent_t* event) {
-  return entry([&] { return cu::GraphEventWaitNodeGetEvent(node, event); });
+  return entry_on_object([&] { return cu::GraphEventWaitNodeGetEvent(node, event); });
 }
 
 cudaError_t cudaGraphEventWaitNodeSetEvent(cudaGraphNode_t node, cudaEvent_t event) {
@@ -91,7 +91,7 @@ cudaError_t cudaGraphAddExternalSemaphoresSignalNode(cudaGraphNode_t* node, cuda
 
 cudaError_t cudaGraphExternalSemaphoresSignalNodeGetParams(cudaGraphNode_t node,
                                                            cudaExternalSemaphoreSignalNodeParams* params) {
-  return entry([&] {
+  return entry_on_object([&] {
     return cu::GraphExternalSemaphoresSignalNodeGetParams(node, as_driver<CUDA_EXT_SEM_SIGNAL_NODE_PARAMS>(params));
   });
 }
@@ -122,7 +122,7 @@ cudaError_t cudaGraphAddExternalSemaphoresWaitNode(cudaGraphNode_t* node, cudaGr
 
 cudaError_t cudaGraphExternalSemaphoresWaitNodeGetParams(cudaGraphNode_t node,
                                                          cudaExternalSemaphoreWaitNodeParams* params) {
-  return entry([&] {
+  return entry_on_object([&] {
     return cu::GraphExternalSemaphoresWaitNodeGetParams(node, as_driver<CUDA_EXT_SEM_WAIT_NODE_PARAMS>(params));
   });
 }

@@ -1,5 +1,5 @@
 // Whole graphs: creating, inspecting, instantiating, updating and launching them, and the objects that they own.
-#include "cudart_lite/entry.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;
@@ -26,27 +26,28 @@ cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
 }
 
 cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* twin, cudaGraphNode_t node, cudaGraph_t clone) {
-  return entry([&] { return cu::GraphNodeFindInClone(twin, node, clone); });
+  return entry_on_object([&] { return cu::GraphNodeFindInClone(twin, node, clone); });
 }
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-  return entry([&] { return cu::GraphGetNodes(graph, nodes, count); });
+  return entry_on_object([&] { return cu::GraphGetNodes(graph, nodes, count); });
 }
 
 cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-  return entry([&] { return cu::GraphGetRootNodes(graph, nodes, count); });
+  return entry_on_object([&] { return cu::GraphGetRootNodes(graph, nodes, count); });
 }
 
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
-  return entry([&] { return cu::GraphNodeGetType(node, as_driver<CUgraphNodeType>(type)); });
+  return entry_on_object([&] { return cu::GraphNodeGetType(node, as_driver<CUgraphNodeType>(type)); });
 }
 
 cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node) {
-  return entry([&] { return cu::GraphDestroyNode(node); });
+  return entry_on_object([&] { return cu::GraphDestroyNode(node); });
 }
 
 cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned flags) {
-  return entry([&] { return cu::GraphDebugDotPrint(graph, path, flags | CU_GRAPH_DEBUG_DOT_FLAGS_RUNTIME_TYPES); });
+  return entry_on_object(
+      [&] { return cu::GraphDebugDotPrint(graph, path, flags | CU_GRAPH_DEBUG_DOT_FLAGS_RUNTIME_TYPES); });
 }
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* exec, cudaGraph_t graph, unsigned long long flags) {
@@ -73,7 +74,7 @@ cudaError_t cudaGraphInstantiateWithParams_ptsz(cudaGraphExec_t* exec, cudaGraph
 }
 
 cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t exec, unsigned long long* flags) {
-  return entry([&] { return cu::GraphExecGetFlags(exec, as_driver<cuuint64_t>(flags)); });
+  return entry_on_object([&] { return cu::GraphExecGetFlags(exec, as_driver<cuuint64_t>(flags)); });
 }
 
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* result) {
@@ -100,7 +101,7 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t exec) {
 }
 
 cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, unsigned* enabled) {
-  return entry([&] { return cu::GraphNodeGetEnabled(exec, node, enabled); });
+  return entry_on_object([&] { return cu::GraphNodeGetEnabled(exec, node, enabled); });
 }
 
 cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, unsigned enabled) {

@@ -1,8 +1,8 @@
 // Memory and events shared between processes.
 #include <bit>
 
-#include "cudart_lite/entry.h"
 #include "cudart_lite/new_pointer.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;
@@ -12,7 +12,7 @@ static_assert(cudaIpcMemLazyEnablePeerAccess == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCE
 extern "C" {
 
 cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* pointer) {
-  return entry([&] {
+  return entry_on_pointer(pointer, [&] {
     TRY(require(handle, "the address for the handle"));
     return cu::IpcGetMemHandle(as_driver<CUipcMemHandle>(handle), to_device_pointer(pointer));
   });
@@ -26,11 +26,12 @@ cudaError_t cudaIpcOpenMemHandle(void** pointer, cudaIpcMemHandle_t handle, unsi
 }
 
 cudaError_t cudaIpcCloseMemHandle(void* pointer) {
-  return entry_to_free_in_context([&] { return cu::IpcCloseMemHandle(to_device_pointer(pointer)); });
+  return entry_to_free(
+      [&] { return in_borrowed_context(pointer, [&] { return cu::IpcCloseMemHandle(to_device_pointer(pointer)); }); });
 }
 
 cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t* handle, cudaEvent_t event) {
-  return entry([&] {
+  return entry_borrowing([&] {
     TRY(require(handle, "the address for the handle"));
     return cu::IpcGetEventHandle(as_driver<CUipcEventHandle>(handle), event);
   });

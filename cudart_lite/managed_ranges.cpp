@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <span>
 
-#include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
 #include "cudart_lite/new_pointer.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;
@@ -29,6 +29,26 @@ cudaError_t map_location_id(int& id, CUmem_range_attribute type_attribute, CUdev
   TRY(cu::MemRangeGetAttribute(&type, sizeof type, type_attribute, start, bytes));
   if (type == CU_MEM_LOCATION_TYPE_DEVICE) id = to_ordinal(id);
   return cudaSuccess;
+}
+
+// A driver before 12.2 takes a device or the CPU in place of a location.
+bool has_device_form(CUmemLocation location) {
+  return location.type == CU_MEM_LOCATION_TYPE_DEVICE || location.type == CU_MEM_LOCATION_TYPE_HOST;
+}
+CUdevice device_form(CUmemLocation location) {
+  return location.type == CU_MEM_LOCATION_TYPE_HOST ? CU_DEVICE_CPU : location.id;
+}
+
+cudaError_t advise(CUdeviceptr start, size_t bytes, CUmem_advise advice, CUmemLocation location) {
+  if (cu::MemAdvise.available() || !has_device_form(location)) return cu::MemAdvise(start, bytes, advice, location);
+  return cu::MemAdviseByDevice(start, bytes, advice, device_form(location));
+}
+
+cudaError_t prefetch(CUdeviceptr start, size_t bytes, CUmemLocation location, unsigned flags, CUstream stream) {
+  if (cu::MemPrefetchAsync.available() || !has_device_form(location)) {
+    return cu::MemPrefetchAsync(start, bytes, location, flags, stream);
+  }
+  return cu::MemPrefetchAsyncByDevice(start, bytes, device_form(location), stream);
 }
 #endif
 
@@ -91,16 +111,13 @@ cudaError_t cudaMemPrefetchAsync_ptsz(const void* start, size_t bytes, int ordin
 cudaError_t BY_LOCATION(cudaMemAdvise, )(const void* start, size_t bytes, cudaMemoryAdvise advice,
                                          cudaMemLocation location) {
   return entry([&] {
-    return cu::MemAdvise(to_device_pointer(start), bytes, static_cast<CUmem_advise>(advice),
-                         to_driver_location(location));
+    return advise(to_device_pointer(start), bytes, static_cast<CUmem_advise>(advice), to_driver_location(location));
   });
 }
 
 cudaError_t BY_LOCATION(cudaMemPrefetchAsync, )(const void* start, size_t bytes, cudaMemLocation location,
                                                 unsigned flags, cudaStream_t stream) {
-  return entry([&] {
-    return cu::MemPrefetchAsync(to_device_pointer(start), bytes, to_driver_location(location), flags, stream);
-  });
+  return entry([&] { return prefetch(to_device_pointer(start), bytes, to_driver_location(location), flags, stream); });
 }
 cudaError_t BY_LOCATION(cudaMemPrefetchAsync, _ptsz)(const void* start, size_t bytes, cudaMemLocation location,
                                                      unsigned flags, cudaStream_t stream) {
@@ -162,7 +179,7 @@ cudaError_t cudaStreamAttachMemAsync_ptsz(cudaStream_t stream, void* start, size
 
 cudaError_t cudaMemRangeGetAttribute(void* value, size_t value_size, cudaMemRangeAttribute attribute, const void* start,
                                      size_t bytes) {
-  return entry([&] {
+  return entry_on_pointer(start, [&] {
     TRY(cu::MemRangeGetAttribute(value, value_size, static_cast<CUmem_range_attribute>(attribute),
                                  to_device_pointer(start), bytes));
     return map_range_attribute(attribute, value, value_size, to_device_pointer(start), bytes);
@@ -171,7 +188,7 @@ cudaError_t cudaMemRangeGetAttribute(void* value, size_t value_size, cudaMemRang
 
 cudaError_t cudaMemRangeGetAttributes(void** values, size_t* value_sizes, cudaMemRangeAttribute* attributes,
                                       size_t count, const void* start, size_t bytes) {
-  return entry([&] {
+  return entry_on_pointer(start, [&] {
     TRY(cu::MemRangeGetAttributes(values, value_sizes, as_driver<CUmem_range_attribute>(attributes), count,
                                   to_device_pointer(start), bytes));
     for (size_t i = 0; i < count; ++i) {

@@ -1,8 +1,8 @@
 // Device, pitched, managed and pinned memory, and what the driver knows about a pointer.
 #include <iterator>
 
-#include "cudart_lite/entry.h"
 #include "cudart_lite/new_pointer.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 #include "scene/ledger.h"
 
@@ -108,7 +108,7 @@ cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
 
 cudaError_t cudaFreeHost(void* pointer) {
   return entry_to_free([&] {
-    TRY(prepare_to_free(pointer));
+    TRY(revive_context());
     return pointer == nullptr ? cudaSuccess : cu::MemFreeHost(pointer);
   });
 }
@@ -119,20 +119,20 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
 
 cudaError_t cudaHostUnregister(void* pointer) {
   return entry_to_free([&] {
-    TRY(prepare_to_free(pointer));
+    TRY(revive_context());
     return cu::MemHostUnregister(pointer);
   });
 }
 
 cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* host_pointer, unsigned flags) {
-  return entry([&] {
+  return entry_on_pointer(host_pointer, [&] {
     TRY(require(host_pointer, "the host pointer"));
     return cu::MemHostGetDevicePointer(to_device_output(device_pointer), host_pointer, flags);
   });
 }
 
 cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
-  return entry([&] { return cu::MemHostGetFlags(flags, pointer); });
+  return entry_on_pointer(pointer, [&] { return cu::MemHostGetFlags(flags, pointer); });
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {

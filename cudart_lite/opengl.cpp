@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "cudart_lite/entry.h"
 #include "cudart_lite/graphics.h"
 #include "cudart_lite/new_pointer.h"
+#include "cudart_lite/object_entry.h"
 
 using namespace cudart_lite_impl;
 
@@ -60,7 +60,7 @@ cudaError_t cudaGLRegisterBufferObject(unsigned buffer) {
 }
 
 cudaError_t cudaGLUnregisterBufferObject(unsigned buffer) {
-  return entry([&] { return cu::GLUnregisterBufferObject(buffer); });
+  return entry_borrowing([&] { return cu::GLUnregisterBufferObject(buffer); });
 }
 
 cudaError_t cudaGLSetBufferObjectMapFlags(unsigned buffer, unsigned flags) {
@@ -78,11 +78,11 @@ cudaError_t cudaGLMapBufferObjectAsync(void** pointer, unsigned buffer, cudaStre
 }
 
 cudaError_t cudaGLUnmapBufferObject(unsigned buffer) {
-  return entry([&] { return cu::GLUnmapBufferObject(buffer); });
+  return entry_borrowing([&] { return cu::GLUnmapBufferObject(buffer); });
 }
 
 cudaError_t cudaGLUnmapBufferObjectAsync(unsigned buffer, cudaStream_t stream) {
-  return entry([&] { return cu::GLUnmapBufferObjectAsync(buffer, stream); });
+  return entry_borrowing(stream, [&] { return cu::GLUnmapBufferObjectAsync(buffer, stream); });
 }
 
 }  // extern "C"

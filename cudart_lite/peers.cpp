@@ -1,6 +1,6 @@
 // Access and copies between devices. An ordinal stands for that device's primary context.
-#include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;
@@ -24,6 +24,21 @@ cudaError_t copy_between_peers(Submit submit, void* to, int to_device, const voi
   return submit(to_device_pointer(to), to_context, to_device_pointer(from), from_context, bytes, stream...);
 }
 
+// Access cannot have been enabled from or to a context that does not exist.
+cudaError_t disable_peer_access(int ordinal) {
+  BorrowedContext context;
+  CUdevice device = 0;
+  bool active = false;
+  TRY(context.take());
+  TRY(to_driver_device(ordinal, device));
+  TRY(is_primary_active(device, active));
+  if (!context.found() || !active)
+    return fail(cudaErrorPeerAccessNotEnabled, "access to device %d is not enabled", ordinal);
+  CUcontext peer = nullptr;
+  TRY(primary_context(ordinal, peer));
+  return cu::CtxDisablePeerAccess(peer);
+}
+
 }  // namespace
 
 extern "C" {
@@ -45,11 +60,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer_ordinal, unsigned flags) {
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int peer_ordinal) {
-  return entry([&] {
-    CUcontext peer = nullptr;
-    TRY(primary_context(peer_ordinal, peer));
-    return cu::CtxDisablePeerAccess(peer);
-  });
+  return entry_without_context([&] { return disable_peer_access(peer_ordinal); });
 }
 
 cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int from, int to) {

@@ -1,9 +1,9 @@
 // Stream-ordered memory, and the pools that it comes from.
 #include <bit>
 
-#include "cudart_lite/entry.h"
 #include "cudart_lite/locations.h"
 #include "cudart_lite/new_pointer.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 #include "scene/ledger.h"
 
@@ -62,7 +62,7 @@ cudaError_t cudaMallocFromPoolAsync_ptsz(void** pointer, size_t bytes, cudaMemPo
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return entry_to_free([&] {
-    TRY(prepare_to_free(pointer));
+    TRY(is_default_stream(stream) ? prepare_to_free(pointer) : revive_context());
     if (pointer == nullptr) return cudaSuccess;
     return free_allocation(pointer, [&] { return cu::MemFreeAsync(to_device_pointer(pointer), stream); });
   });

@@ -1,5 +1,5 @@
 // Stream capture. The calls whose arguments depend on the toolkit are in graph_edges.cpp.
-#include "cudart_lite/entry.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
 using namespace cudart_lite_impl;
@@ -40,7 +40,8 @@ cudaError_t cudaStreamEndCapture_ptsz(cudaStream_t stream, cudaGraph_t* graph) {
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return entry([&] { return cu::StreamIsCapturing(stream, as_driver<CUstreamCaptureStatus>(status)); });
+  return entry_on_stream(stream,
+                         [&] { return cu::StreamIsCapturing(stream, as_driver<CUstreamCaptureStatus>(status)); });
 }
 cudaError_t cudaStreamIsCapturing_ptsz(cudaStream_t stream, cudaStreamCaptureStatus* status) {
   return cudaStreamIsCapturing(per_thread(stream), status);

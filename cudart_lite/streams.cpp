@@ -1,7 +1,7 @@
 // Streams, and host code that runs in their order.
 #include <memory>
 
-#include "cudart_lite/entry.h"
+#include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 #include "launch/frame_hooks.h"
 
@@ -13,10 +13,6 @@ static_assert(same_value(cudaStreamAttributeAccessPolicyWindow, CU_STREAM_ATTRIB
               same_value(cudaStreamAttributeSynchronizationPolicy, CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY));
 
 namespace {
-
-bool is_default_stream(cudaStream_t stream) {
-  return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
-}
 
 // A callback is told its stream as the caller spelled it, which for a per-thread twin is not the driver's.
 struct StreamCallback {
@@ -63,31 +59,31 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return entry([&] { return cu::StreamSynchronize(stream); });
+  return entry_on_stream(stream, [&] { return cu::StreamSynchronize(stream); });
 }
 cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) { return cudaStreamSynchronize(per_thread(stream)); }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return entry([&] { return cu::StreamQuery(stream); });
+  return entry_on_stream(stream, [&] { return cu::StreamQuery(stream); });
 }
 cudaError_t cudaStreamQuery_ptsz(cudaStream_t stream) { return cudaStreamQuery(per_thread(stream)); }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
-  return entry([&] { return cu::StreamWaitEvent(stream, event, flags); });
+  return entry_on_stream(stream, [&] { return cu::StreamWaitEvent(stream, event, flags); });
 }
 cudaError_t cudaStreamWaitEvent_ptsz(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return cudaStreamWaitEvent(per_thread(stream), event, flags);
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
-  return entry([&] { return cu::StreamGetFlags(stream, flags); });
+  return entry_on_stream(stream, [&] { return cu::StreamGetFlags(stream, flags); });
 }
 cudaError_t cudaStreamGetFlags_ptsz(cudaStream_t stream, unsigned* flags) {
   return cudaStreamGetFlags(per_thread(stream), flags);
 }
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
-  return entry([&] { return cu::StreamGetPriority(stream, priority); });
+  return entry_on_stream(stream, [&] { return cu::StreamGetPriority(stream, priority); });
 }
 cudaError_t cudaStreamGetPriority_ptsz(cudaStream_t stream, int* priority) {
   return cudaStreamGetPriority(per_thread(stream), priority);
@@ -95,7 +91,7 @@ cudaError_t cudaStreamGetPriority_ptsz(cudaStream_t stream, int* priority) {
 
 #if CUDART_VERSION >= 12000
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return entry([&] { return cu::StreamGetId(stream, id); });
+  return entry_on_stream(stream, [&] { return cu::StreamGetId(stream, id); });
 }
 cudaError_t cudaStreamGetId_ptsz(cudaStream_t stream, unsigned long long* id) {
   return cudaStreamGetId(per_thread(stream), id);
@@ -120,7 +116,7 @@ cudaError_t cudaStreamGetDevice_ptsz(cudaStream_t stream, int* device) {
 #endif
 
 cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID id, cudaStreamAttrValue* value) {
-  return entry([&] {
+  return entry_on_stream(stream, [&] {
     TRY(require(value, "value"));
     return cu::StreamGetAttribute(stream, static_cast<CUstreamAttrID>(id), as_driver<CUstreamAttrValue>(value));
   });

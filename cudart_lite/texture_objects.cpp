@@ -1,7 +1,7 @@
 // Texture and surface objects.
 #include <type_traits>
 
-#include "cudart_lite/entry.h"
+#include "cudart_lite/object_entry.h"
 #include "textures/descriptors.h"
 
 using namespace cudart_lite_impl;
@@ -20,6 +20,14 @@ cudaError_t create_texture(cudaTextureObject_t* texture, const cudaResourceDesc*
   const CUDA_TEXTURE_DESC driver_sampling = to_driver_sampling(sampling, resource.format);
   const CUDA_RESOURCE_VIEW_DESC driver_view = view != nullptr ? to_driver_view(*view) : CUDA_RESOURCE_VIEW_DESC{};
   return cu::TexObjectCreate(texture, &resource.descriptor, &driver_sampling, view != nullptr ? &driver_view : nullptr);
+}
+
+// The driver accepts a handle that its context does not know, so having no context is no failure either.
+template <class Destroy>
+cudaError_t destroy_object(unsigned long long object, Destroy destroy) {
+  BorrowedContext context;
+  TRY(context.take());
+  return context.found() ? destroy(object) : cudaSuccess;
 }
 
 template <class Query>
@@ -60,15 +68,15 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* pTexObject, const cudaR
 }
 
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texObject) {
-  return entry_to_free_in_context([&] { return cu::TexObjectDestroy(texObject); });
+  return entry_to_free([&] { return destroy_object(texObject, cu::TexObjectDestroy); });
 }
 
 cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* pResDesc, cudaTextureObject_t texObject) {
-  return entry([&] { return get_object_resource(pResDesc, texObject, cu::TexObjectGetResourceDesc); });
+  return entry_borrowing([&] { return get_object_resource(pResDesc, texObject, cu::TexObjectGetResourceDesc); });
 }
 
 cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* pTexDesc, cudaTextureObject_t texObject) {
-  return entry([&] {
+  return entry_borrowing([&] {
     TRY(require(pTexDesc, "the descriptor's address"));
     Sampling sampling;
     TRY(get_sampling(sampling, texObject));
@@ -78,7 +86,7 @@ cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* pTexDesc, cudaTextu
 }
 
 cudaError_t cudaGetTextureObjectResourceViewDesc(cudaResourceViewDesc* pResViewDesc, cudaTextureObject_t texObject) {
-  return entry([&] {
+  return entry_borrowing([&] {
     TRY(require(pResViewDesc, "the descriptor's address"));
     CUDA_RESOURCE_VIEW_DESC view = {};
     TRY(cu::TexObjectGetResourceViewDesc(&view, texObject));
@@ -114,11 +122,11 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* pSurfObject, const cuda
 }
 
 cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surfObject) {
-  return entry_to_free_in_context([&] { return cu::SurfObjectDestroy(surfObject); });
+  return entry_to_free([&] { return destroy_object(surfObject, cu::SurfObjectDestroy); });
 }
 
 cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* pResDesc, cudaSurfaceObject_t surfObject) {
-  return entry([&] { return get_object_resource(pResDesc, surfObject, cu::SurfObjectGetResourceDesc); });
+  return entry_borrowing([&] { return get_object_resource(pResDesc, surfObject, cu::SurfObjectGetResourceDesc); });
 }
 
 cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* maxWidthInElements, const cudaChannelFormatDesc* fmtDesc,

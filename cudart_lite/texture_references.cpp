@@ -1,7 +1,7 @@
 // Texture and surface references: CUDA 11.8's calls, and binding by name.
 #include "cudart_lite/texture_references.h"
 
-#include "cudart_lite/entry.h"
+#include "cudart_lite/object_entry.h"
 #include "scene/bindings.h"
 #include "scene/catalog.h"
 #include "scene/current.h"
@@ -78,11 +78,20 @@ cudaError_t cudaBindTextureToMipmappedArray(const textureReference* texref, cuda
 }
 
 cudaError_t cudaUnbindTexture(const textureReference* texref) {
-  return entry([&] { return unbind_texture(texref); });
+  return entry_without_context([&] {
+    BorrowedContext context;
+    TRY(context.take());
+    return context.found() ? unbind_texture(texref) : cudaSuccess;
+  });
 }
 
 cudaError_t cudaGetTextureAlignmentOffset(size_t* offset, const textureReference* texref) {
-  return entry([&] { return find_texture_offset(texref, offset); });
+  return entry_without_context([&] {
+    BorrowedContext context;
+    TRY(context.take());
+    if (!context.found()) return fail(cudaErrorInvalidTextureBinding, "there is no context, so no texture is bound");
+    return find_texture_offset(texref, offset);
+  });
 }
 
 cudaError_t cudaGetTextureReference(const textureReference** texref, const void* symbol) {

@@ -23,7 +23,6 @@ void array_2d_create(CUarray* array, const CUDA_ARRAY_DESCRIPTOR* descriptor) {
 }
 
 void array_3d_get_descriptor(CUDA_ARRAY3D_DESCRIPTOR* descriptor, CUarray array) {
-  current_context();
   const Array& found = get<Array>(array);
   required(descriptor) = found.descriptor;
 }

@@ -10,7 +10,7 @@
 // Makes the call on a new thread, and shows its result and whether it gave that thread a context.
 #define SHOW_BINDING(...) show_binding(#__VA_ARGS__, [&] { return (__VA_ARGS__); })
 
-// The same for clean-up calls, where libcudart binds a context and cudart_lite does not.
+// The same for clean-ups, queries and waits, where libcudart binds a context and cudart_lite does not.
 #define SHOW_ON_NEW_THREAD(...) std::thread([&] { show(#__VA_ARGS__, (__VA_ARGS__)); }).join()
 
 template <class Call>

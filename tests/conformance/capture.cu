@@ -274,7 +274,7 @@ CASE(modes) {
 CASE(end_without_a_graph) {
   const cudaStream_t stream = new_stream();
   cudaStreamCaptureStatus status;
-  SHOW_BINDING(cudaStreamIsCapturing(stream, &status));
+  SHOW_ON_NEW_THREAD(cudaStreamIsCapturing(stream, &status));
   SHOW_BINDING(cudaStreamIsCapturing(nullptr, &status));
   SHOW_CAPTURING(kGlobal, cudaStreamEndCapture(stream, nullptr));
 }

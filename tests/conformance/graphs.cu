@@ -14,7 +14,7 @@ CASE(create_and_destroy) {
   size_t count = 0;
   SHOW_BINDING(cudaGraphCreate(&graph, 0));
   SHOW_BINDING(cudaGraphAddEmptyNode(&node, graph, nullptr, 0));
-  SHOW_BINDING(cudaGraphGetNodes(graph, nullptr, &count));
+  SHOW_ON_NEW_THREAD(cudaGraphGetNodes(graph, nullptr, &count));
   SHOW_BINDING(cudaGraphInstantiateWithFlags(&exec, graph, 0));
   SHOW_BINDING(cudaGraphLaunch(exec, nullptr));
   SHOW_ON_NEW_THREAD(cudaGraphExecDestroy(exec));

@@ -85,7 +85,7 @@ CASE(bad_stream_arguments) {
 CASE(stream_identity) {
   const cudaStream_t stream = new_stream();
   unsigned long long own = 0, zero = 0, legacy = 0, per_thread = 0;
-  SHOW_BINDING(cudaStreamGetId(stream, &own));
+  SHOW_ON_NEW_THREAD(cudaStreamGetId(stream, &own));
   SHOW(cudaStreamGetId(nullptr, &zero));
   SHOW(cudaStreamGetId(cudaStreamLegacy, &legacy));
   SHOW(cudaStreamGetId(cudaStreamPerThread, &per_thread));
@@ -249,18 +249,18 @@ CASE(calls_from_a_new_thread) {
   cudaStreamAttrValue value = {};
   SHOW_BINDING(cudaStreamCreate(&stream));
   SHOW_BINDING(cudaEventCreate(&event));
-  SHOW_BINDING(cudaStreamGetFlags(stream, &flags));
-  SHOW_BINDING(cudaStreamGetPriority(stream, &priority));
-  SHOW_BINDING(cudaStreamGetAttribute(stream, cudaStreamAttributeSynchronizationPolicy, &value));
+  SHOW_ON_NEW_THREAD(cudaStreamGetFlags(stream, &flags));
+  SHOW_ON_NEW_THREAD(cudaStreamGetPriority(stream, &priority));
+  SHOW_ON_NEW_THREAD(cudaStreamGetAttribute(stream, cudaStreamAttributeSynchronizationPolicy, &value));
   SHOW_BINDING(cudaEventRecord(event, stream));
-  SHOW_BINDING(cudaStreamWaitEvent(stream, event));
+  SHOW_ON_NEW_THREAD(cudaStreamWaitEvent(stream, event));
   SHOW_BINDING(cudaEventSynchronize(event));
   SHOW_BINDING(cudaEventQuery(event));
   SINCE(13000) SHOW_BINDING(cudaEventElapsedTime(&ms, event, event));
   SHOW_BINDING(cudaLaunchHostFunc(stream, do_nothing, nullptr));
   SHOW_BINDING(cudaStreamAddCallback(stream, note_call, &called, 0));
-  SHOW_BINDING(cudaStreamSynchronize(stream));
-  SHOW_BINDING(cudaStreamQuery(stream));
+  SHOW_ON_NEW_THREAD(cudaStreamSynchronize(stream));
+  SHOW_ON_NEW_THREAD(cudaStreamQuery(stream));
   SHOW_BINDING(cudaStreamSynchronize(nullptr));
   SHOW_BINDING(cudaStreamQuery(nullptr));
   SHOW_ON_NEW_THREAD(cudaEventDestroy(event));

@@ -1,0 +1,23 @@
+# Lists the driver functions whose parameters changed after CUDA 12.0, the oldest driver, for cudaGetDriverEntryPoint.
+# Each line of changed_signatures.inc is {"cuName", the version that changed it}.
+function(cudart_lite_list_changed_signatures output)
+  find_file(header cudaTypedefs.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  string(REGEX MATCHALL "PFN_cu[A-Za-z0-9]+_v[0-9]+\\) *\\([^;]*" signatures "${text}")
+  list(SORT signatures COMPARE NATURAL)
+  set(lines "")
+  set(last_name "")
+  foreach(signature IN LISTS signatures)
+    string(REGEX MATCH "^PFN_([A-Za-z0-9]+)_v([0-9]+)(.*)" _ "${signature}")
+    if(CMAKE_MATCH_1 STREQUAL last_name AND CMAKE_MATCH_2 GREATER 12000 AND NOT CMAKE_MATCH_3 STREQUAL last_parameters)
+      string(APPEND lines "{\"${CMAKE_MATCH_1}\", ${CMAKE_MATCH_2}},\n")
+    endif()
+    set(last_name "${CMAKE_MATCH_1}")
+    set(last_parameters "${CMAKE_MATCH_3}")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "${lines}")
+endfunction()
+
+cudart_lite_list_changed_signatures(${PROJECT_BINARY_DIR}/generated/changed_signatures.inc)
+target_include_directories(cudart_lite_options INTERFACE ${PROJECT_BINARY_DIR}/generated)
