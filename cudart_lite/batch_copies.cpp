@@ -39,14 +39,21 @@ constexpr auto submit_batch = cu::MemcpyBatchAsync;
 constexpr auto submit_3d_batch = cu::Memcpy3DBatchAsync;
 #endif
 
+template <class Copy>
+cudaError_t check_copy_options(const Copy& copy) {
+  TRY(check_enum(copy.srcAccessOrder, CU_MEMCPY_SRC_ACCESS_ORDER_ANY, "srcAccessOrder"));
+  return check_flags(copy.flags, CU_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE, "a copy's flags");
+}
+
 // In both, `rest` is the arguments that go to the driver unchanged.
 template <class... Rest>
 cudaError_t copy_batch(void* const* to, const void* const* from, const size_t* sizes, size_t count,
                        const cudaMemcpyAttributes* attributes, size_t* firsts, size_t attribute_count, Rest... rest) {
   DriverArray<CUmemcpyAttributes> mapped(attributes, std::min(attribute_count, count));
   for (CUmemcpyAttributes& each : mapped) {
-    map_location(each.srcLocHint);
-    map_location(each.dstLocHint);
+    TRY(check_copy_options(each));
+    TRY(map_location(each.srcLocHint));
+    TRY(map_location(each.dstLocHint));
   }
   return submit_batch(to_device_output(const_cast<void**>(to)), to_device_output(const_cast<void**>(from)),
                       const_cast<size_t*>(sizes), count, mapped.data(), firsts, attribute_count, rest...);
@@ -56,8 +63,10 @@ template <class... Rest>
 cudaError_t copy_3d_batch(size_t count, const cudaMemcpy3DBatchOp* copies, Rest... rest) {
   DriverArray<CUDA_MEMCPY3D_BATCH_OP> mapped(copies, count);
   for (CUDA_MEMCPY3D_BATCH_OP& copy : mapped) {
+    TRY(check_copy_options(copy));
     for (CUmemcpy3DOperand* side : {&copy.src, &copy.dst}) {
-      if (side->type == CU_MEMCPY_OPERAND_TYPE_POINTER) map_location(side->op.ptr.locHint);
+      TRY(check_enum(side->type, CU_MEMCPY_OPERAND_TYPE_ARRAY, "an operand's type"));
+      if (side->type == CU_MEMCPY_OPERAND_TYPE_POINTER) map_hint(side->op.ptr.locHint);
     }
   }
   return submit_3d_batch(count, mapped.data(), rest...);
@@ -81,7 +90,10 @@ cudaError_t cudaMemcpyBatchAsync_ptsz(void* const* to, const void* const* from, 
 
 cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies, unsigned long long flags,
                                    cudaStream_t stream) {
-  return entry([&] { return copy_3d_batch(count, copies, flags, stream); });
+  return entry([&] {
+    TRY(check_flags(flags, 0));
+    return copy_3d_batch(count, copies, flags, stream);
+  });
 }
 cudaError_t cudaMemcpy3DBatchAsync_ptsz(size_t count, cudaMemcpy3DBatchOp* copies, unsigned long long flags,
                                         cudaStream_t stream) {
@@ -100,7 +112,10 @@ cudaError_t cudaMemcpyBatchAsync_ptsz(void** to, void** from, size_t* sizes, siz
 
 cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies, size_t* failed, unsigned long long flags,
                                    cudaStream_t stream) {
-  return entry([&] { return copy_3d_batch(count, copies, failed, flags, stream); });
+  return entry([&] {
+    TRY(check_flags(flags, 0));
+    return copy_3d_batch(count, copies, failed, flags, stream);
+  });
 }
 cudaError_t cudaMemcpy3DBatchAsync_ptsz(size_t count, cudaMemcpy3DBatchOp* copies, size_t* failed,
                                         unsigned long long flags, cudaStream_t stream) {
@@ -121,7 +136,10 @@ cudaError_t cudaMemcpyWithAttributesAsync_ptsz(void* to, const void* from, size_
 }
 
 cudaError_t cudaMemcpy3DWithAttributesAsync(cudaMemcpy3DBatchOp* copy, unsigned long long flags, cudaStream_t stream) {
-  return entry([&] { return copy_3d_batch(1, copy, flags, stream); });
+  return entry([&] {
+    TRY(check_flags(flags, 0));
+    return copy_3d_batch(1, copy, flags, stream);
+  });
 }
 cudaError_t cudaMemcpy3DWithAttributesAsync_ptsz(cudaMemcpy3DBatchOp* copy, unsigned long long flags,
                                                  cudaStream_t stream) {

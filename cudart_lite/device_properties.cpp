@@ -20,6 +20,7 @@ constexpr PropertyField kPropertyFields[] = {
 #define PROPERTY(field, attribute) \
   {offsetof(cudaDeviceProp, field), sizeof(cudaDeviceProp::field), CU_DEVICE_ATTRIBUTE_##attribute},
 #include "cudart_lite/device_properties.def"
+#include "driver/known_values.h"
 };
 
 cudaError_t read_property(const PropertyField& field, CUdevice device, cudaDeviceProp& properties) {
@@ -75,6 +76,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
     CUdevice d = 0;
     TRY(require(value, "value"));
     TRY(to_driver_device(device, d));
+    TRY(check_enum(attribute, 147, "attr"));
     return cu::DeviceGetAttribute(value, static_cast<CUdevice_attribute>(attribute), d);
   });
 }
@@ -118,6 +120,7 @@ static_assert(same_value(cudaAtomicOperationFloatMax, CU_ATOMIC_OPERATION_FLOAT_
 cudaError_t cudaDeviceGetHostAtomicCapabilities(unsigned* capabilities, const cudaAtomicOperation* operations,
                                                 unsigned count, int device) {
   return entry_on_device(device, [&](CUdevice d) {
+    TRY(check_enums(operations, count, 12, "an operation"));
     return cu::DeviceGetHostAtomicCapabilities(capabilities, as_driver<CUatomicOperation>(operations), count, d);
   });
 }

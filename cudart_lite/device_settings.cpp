@@ -1,6 +1,8 @@
 // The current context's limits and settings, waiting for it, and a device's notifications.
+#include "cudart_lite/attribute_checks.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 
 using namespace cudart_lite_impl;
 
@@ -16,11 +18,17 @@ cudaError_t cudaDeviceSynchronize() {
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return entry([&] { return cu::CtxGetLimit(value, static_cast<CUlimit>(limit)); });
+  return entry([&] {
+    TRY(check_enum(limit, 9, "limit"));
+    return cu::CtxGetLimit(value, static_cast<CUlimit>(limit));
+  });
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return entry([&] { return cu::CtxSetLimit(static_cast<CUlimit>(limit), value); });
+  return entry([&] {
+    TRY(check_enum(limit, 9, "limit"));
+    return cu::CtxSetLimit(static_cast<CUlimit>(limit), value);
+  });
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
@@ -28,7 +36,10 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
-  return entry([&] { return cu::CtxSetCacheConfig(static_cast<CUfunc_cache>(config)); });
+  return entry([&] {
+    TRY(check_cache_config(config));
+    return cu::CtxSetCacheConfig(static_cast<CUfunc_cache>(config));
+  });
 }
 
 cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
@@ -36,7 +47,10 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
 }
 
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig config) {
-  return entry([&] { return cu::CtxSetSharedMemConfig(static_cast<CUsharedconfig>(config)); });
+  return entry([&] {
+    TRY(check_bank_config(config));
+    return cu::CtxSetSharedMemConfig(static_cast<CUsharedconfig>(config));
+  });
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {

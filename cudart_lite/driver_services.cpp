@@ -24,6 +24,7 @@ cudaError_t find_entry_point(const char* symbol, void** function, unsigned versi
                              Status... status) {
   TRY(require(symbol, "symbol"));
   TRY(require(function, "funcPtr"));
+  TRY(check_flags(flags, cudaEnableLegacyStream | cudaEnablePerThreadDefaultStream));
   return cu::GetProcAddress(symbol, function, static_cast<int>(version), flags, status...);
 }
 
@@ -37,6 +38,7 @@ struct SignatureChange {
 
 constexpr std::initializer_list<SignatureChange> kSignatureChanges = {
 #include "changed_signatures.inc"
+#include "driver/known_values.h"
 };
 
 // The toolkit's version of the function, if the driver has only one with other parameters, and otherwise 0.

@@ -8,7 +8,10 @@ using namespace cudart_lite_impl;
 extern "C" {
 
 cudaError_t cudaGraphicsEGLRegisterImage(cudaGraphicsResource_t* resource, void* image, unsigned flags) {
-  return entry([&] { return cu::GraphicsEGLRegisterImage(to_driver_resources(resource), image, flags); });
+  return entry([&] {
+    TRY(check_register_flags(flags));
+    return cu::GraphicsEGLRegisterImage(to_driver_resources(resource), image, flags);
+  });
 }
 
 cudaError_t cudaGraphicsResourceGetMappedEglFrame(EglFrame* frame, cudaGraphicsResource_t resource, unsigned index,
@@ -25,6 +28,7 @@ cudaError_t cudaEventCreateFromEGLSync(cudaEvent_t* event, void* sync, unsigned 
   return entry([&] {
     if (!cu::EventCreateFromEGLSync.available())
       return fail(cudaErrorNotSupported, "this platform's driver makes no events from EGL syncs");
+    TRY(check_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
     return cu::EventCreateFromEGLSync(event, sync, flags);
   });
 }
@@ -34,7 +38,10 @@ cudaError_t cudaEGLStreamConsumerConnect(EglConnection* connection, void* egl_st
 }
 
 cudaError_t cudaEGLStreamConsumerConnectWithFlags(EglConnection* connection, void* egl_stream, unsigned flags) {
-  return entry([&] { return cu::EGLStreamConsumerConnectWithFlags(connection, egl_stream, flags); });
+  return entry([&] {
+    TRY(check_enum(flags, 1, "flags"));
+    return cu::EGLStreamConsumerConnectWithFlags(connection, egl_stream, flags);
+  });
 }
 
 cudaError_t cudaEGLStreamConsumerDisconnect(EglConnection* connection) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/known_values.h"
 #include "textures/format.h"
 
 namespace cudart_lite_impl {
@@ -49,6 +50,7 @@ cudaError_t to_driver_frame(const EglFrame& frame, DriverEglFrame& result) {
   const EglPlane& first = frame.planes[0];
   Format format{};
   TRY(check_egl_frame(frame.type, frame.plane_count, frame.colour_format));
+  TRY(check_enum(frame.colour_format, 0x74, "eglColorFormat"));
   TRY(find_format(&first.format, format));
   result = {{},         first.width,         first.height, first.depth, first.pitch, frame.plane_count, first.channels,
             frame.type, frame.colour_format, format.driver};

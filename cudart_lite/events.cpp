@@ -1,6 +1,7 @@
 // Events. An event knows its context, so only creating and recording one need a current context.
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 
 using namespace cudart_lite_impl;
 
@@ -16,7 +17,10 @@ cudaError_t cudaEventCreate(cudaEvent_t* event) {
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
-  return entry([&] { return cu::EventCreate(event, flags); });
+  return entry([&] {
+    TRY(check_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
+    return cu::EventCreate(event, flags);
+  });
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
@@ -31,7 +35,10 @@ cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t stream) {
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
-  return entry([&] { return cu::EventRecordWithFlags(event, stream, flags); });
+  return entry([&] {
+    TRY(check_flags(flags, cudaEventRecordExternal));
+    return cu::EventRecordWithFlags(event, stream, flags);
+  });
 }
 cudaError_t cudaEventRecordWithFlags_ptsz(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
   return cudaEventRecordWithFlags(event, per_thread(stream), flags);

@@ -7,6 +7,8 @@
 #include "cudart_lite/new_pointer.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
+#include "textures/array_shape.h"
 #include "textures/format.h"
 
 using namespace cudart_lite_impl;
@@ -38,6 +40,14 @@ Driver to_driver_handle(const Runtime& given) {
   return description;
 }
 
+template <class Parameters>
+cudaError_t check_semaphore_flags(const Parameters* parameters, unsigned count, unsigned known) {
+  for (unsigned i = 0; parameters != nullptr && i < count; ++i) {
+    TRY(check_flags(parameters[i].flags, known, "a semaphore's flags"));
+  }
+  return cudaSuccess;
+}
+
 #if CUDART_VERSION < 13000
 // Parameters in the form of CUDA 11.1, as today's. Null stays null.
 template <class Current, class Old>
@@ -61,6 +71,8 @@ extern "C" {
 cudaError_t cudaImportExternalMemory(cudaExternalMemory_t* memory, const cudaExternalMemoryHandleDesc* handle) {
   return entry([&] {
     TRY(require(handle, "the handle's description"));
+    TRY(check_enum(handle->type, 9, "the handle's type"));
+    TRY(check_flags(handle->flags, cudaExternalMemoryDedicated, "the handle's flags"));
     auto description = to_driver_handle<CUDA_EXTERNAL_MEMORY_HANDLE_DESC>(*handle);
     description.size = handle->size;
     return cu::ImportExternalMemory(as_driver<CUexternalMemory>(memory), &description);
@@ -71,6 +83,7 @@ cudaError_t cudaExternalMemoryGetMappedBuffer(void** pointer, cudaExternalMemory
                                               const cudaExternalMemoryBufferDesc* buffer) {
   return entry([&] {
     TRY(require(buffer, "the buffer's description"));
+    TRY(check_flags(buffer->flags, 0, "the buffer's flags"));
     const CUDA_EXTERNAL_MEMORY_BUFFER_DESC description{buffer->offset, buffer->size, buffer->flags, {}};
     return cu::ExternalMemoryGetMappedBuffer(to_device_output(pointer), reinterpret_cast<CUexternalMemory>(memory),
                                              &description);
@@ -83,6 +96,7 @@ cudaError_t cudaExternalMemoryGetMappedMipmappedArray(cudaMipmappedArray_t* leve
     Format format{};
     TRY(require(image, "the array's description"));
     TRY(find_format(&image->formatDesc, format));
+    TRY(check_array_flags(image->flags, image->extent));
     const auto [width, height, depth] = image->extent;
     const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC description{
         image->offset, {width, height, depth, format.driver, format.channels, image->flags}, image->numLevels, {}};
@@ -99,6 +113,8 @@ cudaError_t cudaImportExternalSemaphore(cudaExternalSemaphore_t* semaphore,
                                         const cudaExternalSemaphoreHandleDesc* handle) {
   return entry([&] {
     TRY(require(handle, "the handle's description"));
+    TRY(check_enum(handle->type, 10, "the handle's type"));
+    TRY(check_flags(handle->flags, 0, "the handle's flags"));
     const auto description = to_driver_handle<CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC>(*handle);
     return cu::ImportExternalSemaphore(as_driver<CUexternalSemaphore>(semaphore), &description);
   });
@@ -113,6 +129,7 @@ cudaError_t CURRENT_FORM(cudaSignalExternalSemaphoresAsync, )(const cudaExternal
                                                               const cudaExternalSemaphoreSignalParams* parameters,
                                                               unsigned count, cudaStream_t stream) {
   return entry([&] {
+    TRY(check_semaphore_flags(parameters, count, cudaExternalSemaphoreSignalSkipNvSciBufMemSync));
     return cu::SignalExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores),
                                              as_driver<CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS>(parameters), count,
                                              stream);
@@ -128,6 +145,7 @@ cudaError_t CURRENT_FORM(cudaWaitExternalSemaphoresAsync, )(const cudaExternalSe
                                                             const cudaExternalSemaphoreWaitParams* parameters,
                                                             unsigned count, cudaStream_t stream) {
   return entry_borrowing(stream, [&] {
+    TRY(check_semaphore_flags(parameters, count, cudaExternalSemaphoreWaitSkipNvSciBufMemSync));
     return cu::WaitExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores),
                                            as_driver<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS>(parameters), count, stream);
   });
@@ -144,6 +162,7 @@ cudaError_t cudaSignalExternalSemaphoresAsync(const cudaExternalSemaphore_t* sem
                                               cudaStream_t stream) {
   return entry([&] {
     const auto current = widen_parameters<CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS>(parameters, count);
+    TRY(check_semaphore_flags(parameters, count, cudaExternalSemaphoreSignalSkipNvSciBufMemSync));
     return cu::SignalExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores), current.get(), count, stream);
   });
 }
@@ -158,6 +177,7 @@ cudaError_t cudaWaitExternalSemaphoresAsync(const cudaExternalSemaphore_t* semap
                                             cudaStream_t stream) {
   return entry_borrowing(stream, [&] {
     const auto current = widen_parameters<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS>(parameters, count);
+    TRY(check_semaphore_flags(parameters, count, cudaExternalSemaphoreWaitSkipNvSciBufMemSync));
     return cu::WaitExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores), current.get(), count, stream);
   });
 }
@@ -169,8 +189,10 @@ cudaError_t cudaWaitExternalSemaphoresAsync_ptsz(const cudaExternalSemaphore_t* 
 #endif
 
 cudaError_t cudaDeviceGetNvSciSyncAttributes(void* list, int ordinal, int flags) {
-  return entry_borrowing(
-      [&] { return cu::DeviceGetNvSciSyncAttributes(list, driver_device_or_absent(ordinal), flags); });
+  return entry_borrowing([&] {
+    TRY(check_flags(static_cast<unsigned>(flags), cudaNvSciSyncAttrSignal | cudaNvSciSyncAttrWait));
+    return cu::DeviceGetNvSciSyncAttributes(list, driver_device_or_absent(ordinal), flags);
+  });
 }
 
 }  // extern "C"

@@ -1,4 +1,5 @@
 // A kernel's attributes, handles and occupancy.
+#include "cudart_lite/attribute_checks.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/launch_attributes.h"
 #include "cudart_lite/same_layout.h"
@@ -84,6 +85,7 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
   return entry([&] {
     KernelSettings settings;
     TRY(find_kernel_settings(kernel, settings));
+    TRY(check_function_attribute(attribute, value));
     TRY(settings.set_attribute(static_cast<CUfunction_attribute>(attribute), value));
     forget_proven_shapes();
     return cudaSuccess;
@@ -94,12 +96,14 @@ cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache config) {
   return entry([&] {
     KernelSettings settings;
     TRY(find_kernel_settings(kernel, settings));
+    TRY(check_cache_config(config));
     return settings.set_cache_config(static_cast<CUfunc_cache>(config));
   });
 }
 
 cudaError_t cudaFuncSetSharedMemConfig(const void* kernel, cudaSharedMemConfig config) {
   return function_entry(kernel, [&](CUfunction function) {
+    TRY(check_bank_config(config));
     return cu::FuncSetSharedMemConfig(function, static_cast<CUsharedconfig>(config));
   });
 }
@@ -146,6 +150,7 @@ cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* kernel) {
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel, int block_size,
                                                                    size_t shared_bytes, unsigned flags) {
   return function_entry(kernel, [&](CUfunction function) {
+    TRY(check_flags(flags, cudaOccupancyDisableCachingOverride));
     return cu::OccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, block_size, shared_bytes, flags);
   });
 }

@@ -28,6 +28,7 @@ static_assert(same_value(cudaGraphDependencyTypeProgrammatic, CU_GRAPH_DEPENDENC
 cudaError_t cudaGraphAddDependencies_v2(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
                                         const cudaGraphEdgeData* data, size_t count) {
   return entry([&] {
+    TRY(check_edges(data, count));
     if (takes_older_form(cu::GraphAddDependencies_edge_data, data))
       return cu::GraphAddDependencies(graph, from, to, count);
     return cu::GraphAddDependencies_edge_data(graph, from, to, as_driver<CUgraphEdgeData>(data), count);
@@ -90,6 +91,8 @@ cudaError_t cudaStreamGetCaptureInfo_v3_ptsz(cudaStream_t stream, cudaStreamCapt
 cudaError_t cudaStreamUpdateCaptureDependencies_v2(cudaStream_t stream, cudaGraphNode_t* tails,
                                                    const cudaGraphEdgeData* data, size_t count, unsigned flags) {
   return entry([&] {
+    TRY(check_flags(flags, cudaStreamSetCaptureDependencies));
+    TRY(check_edges(data, count));
     if (takes_older_form(cu::StreamUpdateCaptureDependencies_edge_data, data))
       return cu::StreamUpdateCaptureDependencies(stream, tails, count, flags);
     return cu::StreamUpdateCaptureDependencies_edge_data(stream, tails, as_driver<CUgraphEdgeData>(data), count, flags);
@@ -126,7 +129,10 @@ cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t
 
 cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* tails, size_t count,
                                                 unsigned flags) {
-  return entry([&] { return cu::StreamUpdateCaptureDependencies(stream, tails, count, flags); });
+  return entry([&] {
+    TRY(check_flags(flags, cudaStreamSetCaptureDependencies));
+    return cu::StreamUpdateCaptureDependencies(stream, tails, count, flags);
+  });
 }
 cudaError_t cudaStreamUpdateCaptureDependencies_ptsz(cudaStream_t stream, cudaGraphNode_t* tails, size_t count,
                                                      unsigned flags) {

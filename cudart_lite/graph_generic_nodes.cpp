@@ -42,6 +42,7 @@ cudaError_t convert_node(const cudaGraphNodeParams& from, CUgraphNodeParams& to)
       TRY(refuse_execution_context(from.kernel));
       return to_driver_kernel_node(from.kernel, to.kernel);
     case cudaGraphNodeTypeMemcpy:
+      TRY(check_flags(static_cast<unsigned>(from.memcpy.flags), 0, "memcpy.flags"));
       to.memcpy.copyCtx = node_context();
       to.memcpy.copyParams = {};
       TRY(refuse_execution_context(from.memcpy));
@@ -51,6 +52,7 @@ cudaError_t convert_node(const cudaGraphNodeParams& from, CUgraphNodeParams& to)
       return refuse_execution_context(from.memset);
 #if CUDART_VERSION >= 12030
     case cudaGraphNodeTypeConditional:
+      TRY(check_enum(from.conditional.type, 2, "conditional.type"));
       to.conditional.ctx = node_context();
       return refuse_execution_context(from.conditional);
 #endif
@@ -66,10 +68,11 @@ cudaError_t with_generic_node(cudaGraphNodeParams* params, Use use, const char* 
       [&] {
         CUgraphNodeParams converted;
         TRY(require(params, "nodeParams"));
+        TRY(check_enum(params->type, 13, "nodeParams->type"));
         memcpy(&converted, as_driver<CUgraphNodeParams>(params), sizeof converted);
         if (params->type == cudaGraphNodeTypeMemAlloc) {
           DriverArray<CUmemAccessDesc> access(params->alloc.accessDescs, params->alloc.accessDescCount);
-          map_allocation_node(converted.alloc, access);
+          TRY(map_allocation_node(converted.alloc, access));
           TRY(use(&converted));
           params->alloc.dptr = to_pointer(converted.alloc.dptr);
           return cudaSuccess;
@@ -102,6 +105,7 @@ cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cud
 cudaError_t cudaGraphAddNode_v2(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                 const cudaGraphEdgeData* data, size_t count, cudaGraphNodeParams* params) {
   return with_generic_node(params, [&](auto* p) {
+    TRY(check_edges(data, count));
     if (takes_older_form(cu::GraphAddNode_edge_data, data)) return cu::GraphAddNode(node, graph, after, count, p);
     return cu::GraphAddNode_edge_data(node, graph, after, as_driver<CUgraphEdgeData>(data), count, p);
   });
@@ -120,6 +124,7 @@ cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t nod
 cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph,
                                              unsigned initial_value, unsigned flags) {
   return entry_without_context([&] {
+    TRY(check_flags(flags, cudaGraphCondAssignDefault));
     return cu::GraphConditionalHandleCreate(as_driver<CUgraphConditionalHandle>(handle), graph, node_context(),
                                             initial_value, flags);
   });

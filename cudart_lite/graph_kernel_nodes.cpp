@@ -1,4 +1,5 @@
 // Kernel nodes. They take and give back a kernel's host address, and run the current scene's instance of it.
+#include "cudart_lite/attribute_checks.h"
 #include "cudart_lite/node_params.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
@@ -63,6 +64,7 @@ cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaKernelNode
                                             cudaKernelNodeAttrValue* value) {
   return entry_on_object([&] {
     TRY(require(value, "value"));
+    TRY(check_attribute_id(id));
     return cu::GraphKernelNodeGetAttribute(node, static_cast<CUkernelNodeAttrID>(id),
                                            as_driver<CUkernelNodeAttrValue>(value));
   });
@@ -72,6 +74,9 @@ cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaKernelNode
                                             const cudaKernelNodeAttrValue* value) {
   return entry([&] {
     TRY(require(value, "value"));
+    TRY(check_attribute_id(id));
+    // The driver takes any policy for a node.
+    if (id != cudaLaunchAttributeClusterSchedulingPolicyPreference) TRY(check_attribute(id, *value));
     return cu::GraphKernelNodeSetAttribute(node, static_cast<CUkernelNodeAttrID>(id),
                                            as_driver<CUkernelNodeAttrValue>(value));
   });

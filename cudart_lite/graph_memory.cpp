@@ -8,6 +8,7 @@
 #include "cudart_lite/node_params.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 
 using namespace cudart_lite_impl;
 
@@ -61,7 +62,7 @@ cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph, c
     CUDA_MEM_ALLOC_NODE_PARAMS mapped;
     memcpy(&mapped, as_driver<CUDA_MEM_ALLOC_NODE_PARAMS>(params), sizeof mapped);
     DriverArray<CUmemAccessDesc> access(params->accessDescs, params->accessDescCount);
-    map_allocation_node(mapped, access);
+    TRY(map_allocation_node(mapped, access));
     TRY(cu::GraphAddMemAllocNode(node, graph, after, count, &mapped));
     params->dptr = to_pointer(mapped.dptr);
     return cudaSuccess;
@@ -92,12 +93,14 @@ cudaError_t cudaDeviceGraphMemTrim(int device) {
 
 cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
   return entry_on_device(device, [&](CUdevice d) {
+    TRY(check_enum(attribute, 3, "attr"));
     return cu::DeviceGetGraphMemAttribute(d, static_cast<CUgraphMem_attribute>(attribute), value);
   });
 }
 
 cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
   return entry_on_device(device, [&](CUdevice d) {
+    TRY(check_enum(attribute, 3, "attr"));
     return cu::DeviceSetGraphMemAttribute(d, static_cast<CUgraphMem_attribute>(attribute), value);
   });
 }

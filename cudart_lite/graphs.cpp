@@ -1,6 +1,7 @@
 // Whole graphs: creating, inspecting, instantiating, updating and launching them, and the objects that they own.
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 
 using namespace cudart_lite_impl;
 
@@ -11,10 +12,32 @@ static_assert(same_value(cudaGraphExecUpdateErrorAttributesChanged, CU_GRAPH_EXE
 static_assert(same_value(cudaUserObjectNoDestructorSync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) &&
               same_value(cudaGraphUserObjectMove, CU_GRAPH_USER_OBJECT_MOVE));
 
+namespace {
+
+constexpr unsigned kInstantiateFlags = 0xf;
+
+cudaError_t instantiate_graph(cudaGraphExec_t* exec, cudaGraph_t graph, unsigned long long flags) {
+  TRY(check_flags(flags, kInstantiateFlags));
+  return cu::GraphInstantiateWithFlags(exec, graph, flags);
+}
+
+#if CUDART_VERSION >= 12000
+cudaError_t check_instantiation(cudaGraphInstantiateParams& params) {
+  const cudaError_t error = check_flags(params.flags, kInstantiateFlags, "instantiateParams->flags");
+  if (error != cudaSuccess) params.result_out = cudaGraphInstantiateError;
+  return error;
+}
+#endif
+
+}  // namespace
+
 extern "C" {
 
 cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
-  return entry([&] { return cu::GraphCreate(graph, flags); });
+  return entry([&] {
+    TRY(check_flags(flags, 0));
+    return cu::GraphCreate(graph, flags);
+  });
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
@@ -51,18 +74,20 @@ cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned
 }
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* exec, cudaGraph_t graph, unsigned long long flags) {
-  return entry([&] { return cu::GraphInstantiateWithFlags(exec, graph, flags); });
+  return entry([&] { return instantiate_graph(exec, graph, flags); });
 }
 
 #if CUDART_VERSION >= 12000
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* exec, cudaGraph_t graph, unsigned long long flags) {
-  return entry([&] { return cu::GraphInstantiateWithFlags(exec, graph, flags); });
+  return entry([&] { return instantiate_graph(exec, graph, flags); });
 }
 
 cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t graph,
                                            cudaGraphInstantiateParams* params) {
-  return entry(
-      [&] { return cu::GraphInstantiateWithParams(exec, graph, as_driver<CUDA_GRAPH_INSTANTIATE_PARAMS>(params)); });
+  return entry([&] {
+    if (params != nullptr) TRY(check_instantiation(*params));
+    return cu::GraphInstantiateWithParams(exec, graph, as_driver<CUDA_GRAPH_INSTANTIATE_PARAMS>(params));
+  });
 }
 cudaError_t cudaGraphInstantiateWithParams_ptsz(cudaGraphExec_t* exec, cudaGraph_t graph,
                                                 cudaGraphInstantiateParams* params) {
@@ -124,7 +149,10 @@ cudaError_t cudaGraphLaunch_ptsz(cudaGraphExec_t exec, cudaStream_t stream) {
 
 cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cudaHostFn_t destroy, unsigned count,
                                  unsigned flags) {
-  return entry_without_context([&] { return cu::UserObjectCreate(object, data, destroy, count, flags); });
+  return entry_without_context([&] {
+    TRY(check_flags(flags, cudaUserObjectNoDestructorSync));
+    return cu::UserObjectCreate(object, data, destroy, count, flags);
+  });
 }
 
 cudaError_t cudaUserObjectRetain(cudaUserObject_t object, unsigned count) {
@@ -136,7 +164,10 @@ cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count) {
 }
 
 cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count, unsigned flags) {
-  return entry_without_context([&] { return cu::GraphRetainUserObject(graph, object, count, flags); });
+  return entry_without_context([&] {
+    TRY(check_flags(flags, cudaGraphUserObjectMove));
+    return cu::GraphRetainUserObject(graph, object, count, flags);
+  });
 }
 
 cudaError_t cudaGraphReleaseUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count) {

@@ -21,6 +21,10 @@ cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* pointer) {
 cudaError_t cudaIpcOpenMemHandle(void** pointer, cudaIpcMemHandle_t handle, unsigned flags) {
   return entry([&] {
     TRY(require(pointer, "the address for the pointer"));
+    // The driver ignores the other bits.
+    if ((flags & cudaIpcMemLazyEnablePeerAccess) == 0) {
+      return fail(cudaErrorInvalidValue, "flags is %#x, which lacks cudaIpcMemLazyEnablePeerAccess", flags);
+    }
     return cu::IpcOpenMemHandle(to_device_output(pointer), std::bit_cast<CUipcMemHandle>(handle), flags);
   });
 }

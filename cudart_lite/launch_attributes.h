@@ -1,6 +1,7 @@
 // Turns a cudaLaunchConfig_t into a Launch.
 #pragma once
 
+#include "cudart_lite/attribute_checks.h"
 #include "launch/launch.h"
 
 namespace cudart_lite_impl {
@@ -22,7 +23,7 @@ inline Launch plain_launch(const void* kernel, const dim3& grid, const dim3& blo
 inline cudaError_t configured_launch(const cudaLaunchConfig_t* config, const void* kernel, void** arguments,
                                      Launch& launch) {
   TRY(require(config, "config"));
-  if (config->numAttrs != 0) TRY(require(config->attrs, "config->attrs"));
+  if (config->numAttrs != 0) TRY(check_launch_attributes(*config));
   launch = plain_launch(kernel, config->gridDim, config->blockDim, arguments, config->dynamicSmemBytes, config->stream);
   launch.attributes = {reinterpret_cast<CUlaunchAttribute*>(config->attrs), config->numAttrs};
   return cudaSuccess;

@@ -3,11 +3,13 @@
 // view becomes one that no driver has, and the driver judges it.
 #pragma once
 
+#include <bit>
 #include <boost/container/small_vector.hpp>
 #include <climits>
 #include <cstring>
 
 #include "driver/devices.h"
+#include "driver/known_values.h"
 
 namespace cudart_lite_impl {
 
@@ -21,14 +23,45 @@ inline CUdevice driver_device_or_absent(int ordinal) {
   return ordinal < 0 || to_driver_device(ordinal, device) == cudaSuccess ? device : INT_MAX;
 }
 
-inline void map_location(CUmemLocation& location) {
-  if (location.type == CU_MEM_LOCATION_TYPE_DEVICE) location.id = driver_device_or_absent(location.id);
+// For a hint whose type the driver does not check.
+inline void map_hint(CUmemLocation& location) {
+  if (std::bit_cast<int>(location.type) == CU_MEM_LOCATION_TYPE_DEVICE)
+    location.id = driver_device_or_absent(location.id);
 }
 
-inline CUmemLocation to_driver_location(cudaMemLocation location) {
-  CUmemLocation mapped{static_cast<CUmemLocationType>(location.type), location.id};
-  map_location(mapped);
-  return mapped;
+inline cudaError_t map_location(CUmemLocation& location) {
+  TRY(check_enum(location.type, 4, "a location's type"));
+  map_hint(location);
+  return cudaSuccess;
+}
+
+// The calls that choose a pool or set its access have another code for an unknown type.
+inline cudaError_t map_pool_location(CUmemLocation& location) {
+  if (map_location(location) == cudaSuccess) return cudaSuccess;
+  return fail(cudaErrorNotSupported, "a location's type is %d, which no pool supports",
+              std::bit_cast<int>(location.type));
+}
+
+inline cudaError_t to_driver_location(const cudaMemLocation& location, CUmemLocation& mapped) {
+  memcpy(&mapped, &location, sizeof mapped);
+  return map_location(mapped);
+}
+
+template <class Type>
+cudaError_t check_allocation_type(const Type& type) {
+  return check_enum(type, 2, "the allocation type");
+}
+
+// It is an enum in name, and a set of bits in use.
+template <class Types>
+cudaError_t check_handle_types(const Types& types) {
+  return check_flags(std::bit_cast<unsigned>(types), 0xf, "the handle type");
+}
+
+inline cudaError_t map_pool_properties(CUmemPoolProps& properties) {
+  TRY(check_allocation_type(properties.allocType));
+  TRY(check_handle_types(properties.handleTypes));
+  return map_location(properties.location);
 }
 
 // A copy of a caller's array as the driver's type, for mapping in place. A null array that should have items
@@ -52,5 +85,13 @@ class DriverArray {
   boost::container::small_vector<DriverType, 4> items_;
   bool is_null_;
 };
+
+inline cudaError_t map_access_list(DriverArray<CUmemAccessDesc>& list, cudaError_t (*map)(CUmemLocation&)) {
+  for (CUmemAccessDesc& access : list) {
+    TRY(check_enum(access.flags, CU_MEM_ACCESS_FLAGS_PROT_READWRITE, "an access's flags"));
+    TRY(map(access.location));
+  }
+  return cudaSuccess;
+}
 
 }  // namespace cudart_lite_impl

@@ -6,6 +6,7 @@
 #include "cudart_lite/new_pointer.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 
 using namespace cudart_lite_impl;
 
@@ -39,12 +40,17 @@ CUdevice device_form(CUmemLocation location) {
   return location.type == CU_MEM_LOCATION_TYPE_HOST ? CU_DEVICE_CPU : location.id;
 }
 
-cudaError_t advise(CUdeviceptr start, size_t bytes, CUmem_advise advice, CUmemLocation location) {
+cudaError_t advise(CUdeviceptr start, size_t bytes, CUmem_advise advice, const cudaMemLocation& where) {
+  CUmemLocation location{};
+  TRY(to_driver_location(where, location));
   if (cu::MemAdvise.available() || !has_device_form(location)) return cu::MemAdvise(start, bytes, advice, location);
   return cu::MemAdviseByDevice(start, bytes, advice, device_form(location));
 }
 
-cudaError_t prefetch(CUdeviceptr start, size_t bytes, CUmemLocation location, unsigned flags, CUstream stream) {
+cudaError_t prefetch(CUdeviceptr start, size_t bytes, const cudaMemLocation& where, unsigned flags, CUstream stream) {
+  CUmemLocation location{};
+  TRY(check_flags(flags, 0));
+  TRY(to_driver_location(where, location));
   if (cu::MemPrefetchAsync.available() || !has_device_form(location)) {
     return cu::MemPrefetchAsync(start, bytes, location, flags, stream);
   }
@@ -80,7 +86,8 @@ template <class Submit>
 cudaError_t prefetch_batch(Submit submit, void** ranges, size_t* sizes, size_t count, const cudaMemLocation* locations,
                            size_t* firsts, size_t location_count, unsigned long long flags, cudaStream_t stream) {
   DriverArray<CUmemLocation> mapped(locations, std::min(location_count, count));
-  for (CUmemLocation& location : mapped) map_location(location);
+  TRY(check_flags(flags, 0));
+  for (CUmemLocation& location : mapped) TRY(map_location(location));
   return submit(to_device_output(ranges), sizes, count, mapped.data(), firsts, location_count, flags, stream);
 }
 #endif
@@ -92,6 +99,7 @@ extern "C" {
 #if CUDART_VERSION < 13000
 cudaError_t cudaMemAdvise(const void* start, size_t bytes, cudaMemoryAdvise advice, int ordinal) {
   return entry([&] {
+    TRY(check_enum(advice, cudaMemAdviseUnsetAccessedBy, "advice"));
     return cu::MemAdviseByDevice(to_device_pointer(start), bytes, static_cast<CUmem_advise>(advice),
                                  driver_device_or_absent(ordinal));
   });
@@ -111,13 +119,14 @@ cudaError_t cudaMemPrefetchAsync_ptsz(const void* start, size_t bytes, int ordin
 cudaError_t BY_LOCATION(cudaMemAdvise, )(const void* start, size_t bytes, cudaMemoryAdvise advice,
                                          cudaMemLocation location) {
   return entry([&] {
-    return advise(to_device_pointer(start), bytes, static_cast<CUmem_advise>(advice), to_driver_location(location));
+    TRY(check_enum(advice, cudaMemAdviseUnsetAccessedBy, "advice"));
+    return advise(to_device_pointer(start), bytes, static_cast<CUmem_advise>(advice), location);
   });
 }
 
 cudaError_t BY_LOCATION(cudaMemPrefetchAsync, )(const void* start, size_t bytes, cudaMemLocation location,
                                                 unsigned flags, cudaStream_t stream) {
-  return entry([&] { return prefetch(to_device_pointer(start), bytes, to_driver_location(location), flags, stream); });
+  return entry([&] { return prefetch(to_device_pointer(start), bytes, location, flags, stream); });
 }
 cudaError_t BY_LOCATION(cudaMemPrefetchAsync, _ptsz)(const void* start, size_t bytes, cudaMemLocation location,
                                                      unsigned flags, cudaStream_t stream) {
@@ -157,7 +166,10 @@ cudaError_t cudaMemDiscardAndPrefetchBatchAsync_ptsz(void** ranges, size_t* size
 
 cudaError_t cudaMemDiscardBatchAsync(void** ranges, size_t* sizes, size_t count, unsigned long long flags,
                                      cudaStream_t stream) {
-  return entry([&] { return cu::MemDiscardBatchAsync(to_device_output(ranges), sizes, count, flags, stream); });
+  return entry([&] {
+    TRY(check_flags(flags, 0));
+    return cu::MemDiscardBatchAsync(to_device_output(ranges), sizes, count, flags, stream);
+  });
 }
 cudaError_t cudaMemDiscardBatchAsync_ptsz(void** ranges, size_t* sizes, size_t count, unsigned long long flags,
                                           cudaStream_t stream) {
@@ -170,6 +182,7 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* start, size_t by
   return entry([&] {
     // The driver crashes on this.
     if (flags == 0) return fail(cudaErrorInvalidValue, "the flags name no cudaMemAttach mode");
+    TRY(check_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost | cudaMemAttachSingle));
     return cu::StreamAttachMemAsync(stream, to_device_pointer(start), bytes, flags);
   });
 }
@@ -180,6 +193,7 @@ cudaError_t cudaStreamAttachMemAsync_ptsz(cudaStream_t stream, void* start, size
 cudaError_t cudaMemRangeGetAttribute(void* value, size_t value_size, cudaMemRangeAttribute attribute, const void* start,
                                      size_t bytes) {
   return entry_on_pointer(start, [&] {
+    TRY(check_enum(attribute, 8, "attribute"));
     TRY(cu::MemRangeGetAttribute(value, value_size, static_cast<CUmem_range_attribute>(attribute),
                                  to_device_pointer(start), bytes));
     return map_range_attribute(attribute, value, value_size, to_device_pointer(start), bytes);
@@ -189,6 +203,7 @@ cudaError_t cudaMemRangeGetAttribute(void* value, size_t value_size, cudaMemRang
 cudaError_t cudaMemRangeGetAttributes(void** values, size_t* value_sizes, cudaMemRangeAttribute* attributes,
                                       size_t count, const void* start, size_t bytes) {
   return entry_on_pointer(start, [&] {
+    TRY(check_enums(attributes, count, 8, "an attribute"));
     TRY(cu::MemRangeGetAttributes(values, value_sizes, as_driver<CUmem_range_attribute>(attributes), count,
                                   to_device_pointer(start), bytes));
     for (size_t i = 0; i < count; ++i) {

@@ -4,6 +4,7 @@
 #include "cudart_lite/new_pointer.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 #include "scene/ledger.h"
 
 using namespace cudart_lite_impl;
@@ -35,7 +36,10 @@ cudaError_t allocate_rows(void** pointer, size_t* pitch, size_t width, size_t ro
 }
 
 cudaError_t allocate_pinned(void** pointer, size_t bytes, unsigned flags) {
-  return allocate_unless_empty(pointer, bytes, [&] { return cu::MemHostAlloc(pointer, bytes, flags); });
+  return allocate_unless_empty(pointer, bytes, [&] {
+    TRY(check_flags(flags, cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
+    return cu::MemHostAlloc(pointer, bytes, flags);
+  });
 }
 
 cudaError_t describe_pointer(cudaPointerAttributes& attributes, const void* pointer) {
@@ -80,6 +84,7 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* volume, cudaExtent extent) {
 cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
   return entry([&] {
     return allocate_unless_empty(pointer, bytes, [&] {
+      TRY(check_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost));
       TRY(cu::MemAllocManaged(to_device_output(pointer), bytes, flags));
       return count_to_scene(*pointer, bytes);
     });
@@ -114,7 +119,11 @@ cudaError_t cudaFreeHost(void* pointer) {
 }
 
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
-  return entry([&] { return cu::MemHostRegister(pointer, bytes, flags); });
+  return entry([&] {
+    TRY(check_flags(flags, cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory |
+                               cudaHostRegisterReadOnly));
+    return cu::MemHostRegister(pointer, bytes, flags);
+  });
 }
 
 cudaError_t cudaHostUnregister(void* pointer) {
@@ -127,6 +136,8 @@ cudaError_t cudaHostUnregister(void* pointer) {
 cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* host_pointer, unsigned flags) {
   return entry_on_pointer(host_pointer, [&] {
     TRY(require(host_pointer, "the host pointer"));
+    if (device_pointer != nullptr) *device_pointer = nullptr;
+    TRY(check_flags(flags, 0));
     return cu::MemHostGetDevicePointer(to_device_output(device_pointer), host_pointer, flags);
   });
 }

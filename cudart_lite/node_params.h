@@ -32,10 +32,10 @@ cudaError_t to_driver_kernel_node(const Runtime& from, Driver& to) {
 
 // Maps the ordinals in copies of an allocation node's parameters and of its access list, and joins the two.
 template <class Driver>
-void map_allocation_node(Driver& params, DriverArray<CUmemAccessDesc>& access) {
-  map_location(params.poolProps.location);
-  for (CUmemAccessDesc& each : access) map_location(each.location);
+cudaError_t map_allocation_node(Driver& params, DriverArray<CUmemAccessDesc>& access) {
   params.accessDescs = access.data();
+  TRY(map_pool_properties(params.poolProps));
+  return map_access_list(access, map_location);
 }
 
 }  // namespace cudart_lite_impl

@@ -14,11 +14,10 @@ cudaError_t revive_unknown_context(bool& found) {
   return found ? ensure_context() : cudaSuccess;
 }
 
-// A warm call costs what it does in ensure_context().
+// A warm call costs what it does in entry().
 ALWAYS_INLINE cudaError_t revive_any_context(bool& found) {
-  ContextId id = 0;
-  found =
-      context_detail::known.may_be_current && cu::CtxGetId(nullptr, &id) == cudaSuccess && id == last_usable_context();
+  TRY(notice_new_images());
+  found = is_known_context_current(last_usable_context());
   return found ? cudaSuccess : revive_unknown_context(found);
 }
 
@@ -46,7 +45,7 @@ cudaError_t revive_context() {
 }
 
 cudaError_t prepare_stream(cudaStream_t stream) {
-  if (is_default_stream(stream)) return ensure_context();
+  if (is_default_stream(stream)) return ensure_started_in_context();
   bool found = false;
   TRY(revive_any_context(found));
   if (!found) note_context_of(stream);

@@ -14,6 +14,7 @@ namespace {
 cudaError_t find_opengl_devices(unsigned list, std::vector<int>& ordinals) {
   int most = 0;
   unsigned count = 0;
+  TRY(check_enum(list, 3, "deviceList"));
   TRY(cu::DeviceGetCount(&most));
   ordinals.resize(most);
   TRY(cu::GLGetDevices(&count, ordinals.data(), most, list));
@@ -47,12 +48,19 @@ cudaError_t cudaGLSetGLDevice(int ordinal) {
 }
 
 cudaError_t cudaGraphicsGLRegisterBuffer(cudaGraphicsResource_t* resource, unsigned buffer, unsigned flags) {
-  return entry([&] { return cu::GraphicsGLRegisterBuffer(to_driver_resources(resource), buffer, flags); });
+  return entry([&] {
+    TRY(check_register_flags(flags));
+    return cu::GraphicsGLRegisterBuffer(to_driver_resources(resource), buffer, flags);
+  });
 }
 
 cudaError_t cudaGraphicsGLRegisterImage(cudaGraphicsResource_t* resource, unsigned image, unsigned target,
                                         unsigned flags) {
-  return entry([&] { return cu::GraphicsGLRegisterImage(to_driver_resources(resource), image, target, flags); });
+  return entry([&] {
+    TRY(check_enum(target, 0xffff, "target"));
+    TRY(check_register_flags(flags));
+    return cu::GraphicsGLRegisterImage(to_driver_resources(resource), image, target, flags);
+  });
 }
 
 cudaError_t cudaGLRegisterBufferObject(unsigned buffer) {
@@ -64,7 +72,10 @@ cudaError_t cudaGLUnregisterBufferObject(unsigned buffer) {
 }
 
 cudaError_t cudaGLSetBufferObjectMapFlags(unsigned buffer, unsigned flags) {
-  return entry([&] { return cu::GLSetBufferObjectMapFlags(buffer, flags); });
+  return entry([&] {
+    TRY(check_enum(flags, cudaGraphicsMapFlagsWriteDiscard, "flags"));
+    return cu::GLSetBufferObjectMapFlags(buffer, flags);
+  });
 }
 
 cudaError_t cudaGLMapBufferObject(void** pointer, unsigned buffer) {

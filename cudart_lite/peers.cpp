@@ -2,6 +2,7 @@
 #include "cudart_lite/locations.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 
 using namespace cudart_lite_impl;
 
@@ -55,6 +56,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer_ordinal, unsigned flags) {
   return entry([&] {
     CUcontext peer = nullptr;
     TRY(primary_context(peer_ordinal, peer));
+    TRY(check_flags(flags, 0));
     return cu::CtxEnablePeerAccess(peer, flags);
   });
 }
@@ -65,6 +67,7 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer_ordinal) {
 
 cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int from, int to) {
   return entry_without_context([&] {
+    if (from != to) TRY(check_enum(attribute, 5, "attr"));
     return cu::DeviceGetP2PAttribute(value, static_cast<CUdevice_P2PAttribute>(attribute),
                                      driver_device_or_absent(from), driver_device_or_absent(to));
   });
@@ -75,6 +78,7 @@ cudaError_t cudaDeviceGetP2PAtomicCapabilities(unsigned* capabilities, const cud
                                                unsigned count, int from, int to) {
   static_assert(same_value(cudaAtomicOperationFloatMax, CU_ATOMIC_OPERATION_FLOAT_MAX));
   return entry_without_context([&] {
+    if (from != to) TRY(check_enums(operations, count, 12, "an operation"));
     return cu::DeviceGetP2PAtomicCapabilities(capabilities, as_driver<CUatomicOperation>(operations), count,
                                               driver_device_or_absent(from), driver_device_or_absent(to));
   });
@@ -94,6 +98,8 @@ cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int f
 cudaError_t cudaDeviceFlushGPUDirectRDMAWrites(cudaFlushGPUDirectRDMAWritesTarget target,
                                                cudaFlushGPUDirectRDMAWritesScope scope) {
   return entry([&] {
+    TRY(check_enum(target, 0, "target"));
+    TRY(check_enum(scope, cudaFlushGPUDirectRDMAWritesToAllDevices, "scope"));
     return cu::FlushGPUDirectRDMAWrites(static_cast<CUflushGPUDirectRDMAWritesTarget>(target),
                                         static_cast<CUflushGPUDirectRDMAWritesScope>(scope));
   });

@@ -5,6 +5,7 @@
 #include "cudart_lite/new_pointer.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 #include "scene/ledger.h"
 
 using namespace cudart_lite_impl;
@@ -27,7 +28,9 @@ template <class Call>
 cudaError_t with_pool_location(const cudaMemLocation* location, cudaMemAllocationType type, Call&& call) {
   static_assert(same_value(cudaMemAllocationTypeManaged, CU_MEM_ALLOCATION_TYPE_MANAGED));
   TRY(require(location, "the location"));
-  CUmemLocation mapped = to_driver_location(*location);
+  auto mapped = std::bit_cast<CUmemLocation>(*location);
+  TRY(map_pool_location(mapped));
+  TRY(check_allocation_type(type));
   return call(&mapped, static_cast<CUmemAllocationType>(type));
 }
 #endif
@@ -107,7 +110,7 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
   return entry_without_context([&] {
     TRY(require(properties, "the pool's properties"));
     auto mapped = std::bit_cast<CUmemPoolProps>(*properties);
-    map_location(mapped.location);
+    TRY(map_pool_properties(mapped));
     return cu::MemPoolCreate(pool, &mapped);
   });
 }
@@ -123,12 +126,14 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes_to_keep) {
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
   return entry_without_context([&] {
     TRY(require(value, "the attribute's value"));
+    TRY(check_enum(attribute, 8, "attr"));
     return cu::MemPoolSetAttribute(pool, static_cast<CUmemPool_attribute>(attribute), value);
   });
 }
 
 cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
   return entry_without_context([&] {
+    TRY(check_enum(attribute, 8, "attr"));
     TRY(cu::MemPoolGetAttribute(pool, static_cast<CUmemPool_attribute>(attribute), value));
 #if CUDART_VERSION >= 13020
     if (attribute == cudaMemPoolAttrLocationId) {
@@ -146,7 +151,7 @@ cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* li
   return entry_without_context([&] {
     if (count != 0) TRY(require(list, "the access list"));
     DriverArray<CUmemAccessDesc> mapped(list, count);
-    for (CUmemAccessDesc& access : mapped) map_location(access.location);
+    TRY(map_access_list(mapped, map_pool_location));
     return cu::MemPoolSetAccess(pool, mapped.data(), count);
   });
 }
@@ -155,7 +160,8 @@ cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t pool, 
   return entry_without_context([&] {
     TRY(require(flags, "the address for the flags"));
     TRY(require(location, "the location"));
-    CUmemLocation mapped = to_driver_location(*location);
+    CUmemLocation mapped{};
+    TRY(to_driver_location(*location, mapped));
     return cu::MemPoolGetAccess(as_driver<CUmemAccess_flags>(flags), pool, &mapped);
   });
 }
@@ -163,6 +169,8 @@ cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t pool, 
 cudaError_t cudaMemPoolExportToShareableHandle(void* handle, cudaMemPool_t pool, cudaMemAllocationHandleType type,
                                                unsigned flags) {
   return entry_without_context([&] {
+    TRY(check_handle_types(type));
+    TRY(check_flags(flags, 0));
     return cu::MemPoolExportToShareableHandle(handle, pool, static_cast<CUmemAllocationHandleType>(type), flags);
   });
 }
@@ -170,6 +178,8 @@ cudaError_t cudaMemPoolExportToShareableHandle(void* handle, cudaMemPool_t pool,
 cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void* handle, cudaMemAllocationHandleType type,
                                                  unsigned flags) {
   return entry_without_context([&] {
+    TRY(check_handle_types(type));
+    TRY(check_flags(flags, 0));
     return cu::MemPoolImportFromShareableHandle(pool, handle, static_cast<CUmemAllocationHandleType>(type), flags);
   });
 }

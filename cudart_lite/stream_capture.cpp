@@ -1,6 +1,8 @@
 // Stream capture. The calls whose arguments depend on the toolkit are in graph_edges.cpp.
+#include "cudart_lite/edge_data.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 
 using namespace cudart_lite_impl;
 
@@ -10,7 +12,10 @@ static_assert(same_value(cudaStreamCaptureModeRelaxed, CU_STREAM_CAPTURE_MODE_RE
 extern "C" {
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
-  return entry([&] { return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)); });
+  return entry([&] {
+    TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
+    return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode));
+  });
 }
 cudaError_t cudaStreamBeginCapture_ptsz(cudaStream_t stream, cudaStreamCaptureMode mode) {
   return cudaStreamBeginCapture(per_thread(stream), mode);
@@ -21,6 +26,8 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph
                                           const cudaGraphEdgeData* edge_data, size_t count,
                                           cudaStreamCaptureMode mode) {
   return entry([&] {
+    TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
+    TRY(check_edges(edge_data, count));
     return cu::StreamBeginCaptureToGraph(stream, graph, after, as_driver<CUgraphEdgeData>(edge_data), count,
                                          static_cast<CUstreamCaptureMode>(mode));
   });

@@ -1,8 +1,10 @@
 // Streams, and host code that runs in their order.
 #include <memory>
 
+#include "cudart_lite/attribute_checks.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 #include "launch/frame_hooks.h"
 
 using namespace cudart_lite_impl;
@@ -28,6 +30,7 @@ void run_stream_callback(CUstream, CUresult status, void* data) {
 
 cudaError_t add_stream_callback(CUstream stream, const StreamCallback& callback, unsigned flags) {
   TRY(require(callback.function, "callback"));
+  TRY(check_flags(flags, 0));
   auto owned = std::make_unique<StreamCallback>(callback);
   TRY(cu::StreamAddCallback(stream, run_stream_callback, owned.get(), flags));
   [[maybe_unused]] const auto* deleted_after_running = owned.release();
@@ -43,11 +46,17 @@ cudaError_t cudaStreamCreate(cudaStream_t* stream) {
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  return entry([&] { return cu::StreamCreate(stream, flags); });
+  return entry([&] {
+    TRY(check_flags(flags, cudaStreamNonBlocking));
+    return cu::StreamCreate(stream, flags);
+  });
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
-  return entry([&] { return cu::StreamCreateWithPriority(stream, flags, priority); });
+  return entry([&] {
+    TRY(check_flags(flags, cudaStreamNonBlocking));
+    return cu::StreamCreateWithPriority(stream, flags, priority);
+  });
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
@@ -69,7 +78,10 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
 cudaError_t cudaStreamQuery_ptsz(cudaStream_t stream) { return cudaStreamQuery(per_thread(stream)); }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
-  return entry_on_stream(stream, [&] { return cu::StreamWaitEvent(stream, event, flags); });
+  return entry_on_stream(stream, [&] {
+    TRY(check_flags(flags, cudaEventWaitExternal));
+    return cu::StreamWaitEvent(stream, event, flags);
+  });
 }
 cudaError_t cudaStreamWaitEvent_ptsz(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return cudaStreamWaitEvent(per_thread(stream), event, flags);
@@ -118,6 +130,7 @@ cudaError_t cudaStreamGetDevice_ptsz(cudaStream_t stream, int* device) {
 cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID id, cudaStreamAttrValue* value) {
   return entry_on_stream(stream, [&] {
     TRY(require(value, "value"));
+    TRY(check_attribute_id(id));
     return cu::StreamGetAttribute(stream, static_cast<CUstreamAttrID>(id), as_driver<CUstreamAttrValue>(value));
   });
 }
@@ -128,6 +141,7 @@ cudaError_t cudaStreamGetAttribute_ptsz(cudaStream_t stream, cudaStreamAttrID id
 cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID id, const cudaStreamAttrValue* value) {
   return entry([&] {
     TRY(require(value, "value"));
+    TRY(check_attribute(id, *value));
     return cu::StreamSetAttribute(stream, static_cast<CUstreamAttrID>(id), as_driver<CUstreamAttrValue>(value));
   });
 }

@@ -2,6 +2,7 @@
 #include <type_traits>
 
 #include "cudart_lite/object_entry.h"
+#include "driver/known_values.h"
 #include "textures/descriptors.h"
 
 using namespace cudart_lite_impl;
@@ -17,9 +18,14 @@ cudaError_t create_texture(cudaTextureObject_t* texture, const cudaResourceDesc*
   Resource resource;
   TRY(to_driver_resource(described, resource));
   TRY(check_sampling(sampling, resource.format));
+  if (view != nullptr) TRY(check_enum(view->format, cudaResViewFormatUnsignedBlockCompressed7, "the view's format"));
   const CUDA_TEXTURE_DESC driver_sampling = to_driver_sampling(sampling, resource.format);
   const CUDA_RESOURCE_VIEW_DESC driver_view = view != nullptr ? to_driver_view(*view) : CUDA_RESOURCE_VIEW_DESC{};
-  return cu::TexObjectCreate(texture, &resource.descriptor, &driver_sampling, view != nullptr ? &driver_view : nullptr);
+  const cudaError_t error =
+      cu::TexObjectCreate(texture, &resource.descriptor, &driver_sampling, view != nullptr ? &driver_view : nullptr);
+  // The driver ignores the modes that this kind of texture has no use for, so it judges first.
+  if (error == cudaErrorInvalidValue) TRY(check_sampling_modes(driver_sampling));
+  return error;
 }
 
 // The driver accepts a handle that its context does not know, so having no context is no failure either.

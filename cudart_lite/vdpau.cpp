@@ -30,11 +30,17 @@ cudaError_t cudaVDPAUSetVDPAUDevice(int ordinal, unsigned vdp_device, VdpGetProc
 }
 
 cudaError_t cudaGraphicsVDPAURegisterVideoSurface(cudaGraphicsResource_t* resource, unsigned surface, unsigned flags) {
-  return entry([&] { return cu::GraphicsVDPAURegisterVideoSurface(to_driver_resources(resource), surface, flags); });
+  return entry([&] {
+    TRY(check_register_flags(flags));
+    return cu::GraphicsVDPAURegisterVideoSurface(to_driver_resources(resource), surface, flags);
+  });
 }
 
 cudaError_t cudaGraphicsVDPAURegisterOutputSurface(cudaGraphicsResource_t* resource, unsigned surface, unsigned flags) {
-  return entry([&] { return cu::GraphicsVDPAURegisterOutputSurface(to_driver_resources(resource), surface, flags); });
+  return entry([&] {
+    TRY(check_register_flags(flags));
+    return cu::GraphicsVDPAURegisterOutputSurface(to_driver_resources(resource), surface, flags);
+  });
 }
 
 }  // extern "C"

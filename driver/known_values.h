@@ -9,7 +9,7 @@
 namespace cudart_lite_impl {
 
 // Both fail with cudaErrorInvalidValue, unless the driver is newer than the bounds and the value may be one of its own.
-COLD cudaError_t judge_unknown_value(int value, const char* name);
+COLD cudaError_t judge_unknown_value(int value, unsigned last, const char* name);
 COLD cudaError_t judge_unknown_flags(unsigned long long flags, unsigned known, const char* name);
 
 // For an enum that runs from 0 to `last`. It is read as bytes: a compiler may assume that an enum is in its range.
@@ -18,7 +18,7 @@ cudaError_t check_enum(const Enum& value, unsigned last, const char* name) {
   static_assert(sizeof value == sizeof(int));
   int number = 0;
   memcpy(&number, &value, sizeof number);
-  return static_cast<unsigned>(number) <= last ? cudaSuccess : judge_unknown_value(number, name);
+  return static_cast<unsigned>(number) <= last ? cudaSuccess : judge_unknown_value(number, last, name);
 }
 
 // For an array of them. A null one is left to the driver.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "driver/known_values.h"
+
 namespace cudart_lite_impl {
 
 static_assert(cudaArrayLayered == CUDA_ARRAY3D_LAYERED && cudaArraySurfaceLoadStore == CUDA_ARRAY3D_SURFACE_LDST &&
@@ -23,10 +25,16 @@ size_t ArrayShape::bytes(unsigned levels) const {
   return total;
 }
 
+// Without depth the driver also takes the top bit, which has no public name.
+cudaError_t check_array_flags(unsigned flags, cudaExtent extent) {
+  return check_flags(flags, extent.depth == 0 ? 0x800001ff : 0x1ff, "the array's flags");
+}
+
 cudaError_t make_array_shape(const cudaChannelFormatDesc* format, cudaExtent extent, unsigned flags,
                              ArrayShape& shape) {
   if (extent.width == 0) return fail(cudaErrorInvalidValue, "the array's width is 0");
   TRY(find_format(format, shape.format));
+  TRY(check_array_flags(flags, extent));
   shape.descriptor = {extent.width, extent.height, extent.depth, shape.format.driver, shape.format.channels, flags};
   return cudaSuccess;
 }

@@ -31,4 +31,6 @@ cudaError_t make_array_shape(const cudaChannelFormatDesc* format, cudaExtent ext
 cudaError_t find_array_shape(CUarray array, ArrayShape& shape);
 cudaError_t find_array_shape(CUmipmappedArray mipmap, ArrayShape& shape);
 
+cudaError_t check_array_flags(unsigned flags, cudaExtent extent);
+
 }  // namespace cudart_lite_impl

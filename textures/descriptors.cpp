@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "driver/known_values.h"
 #include "textures/array_shape.h"
 
 namespace cudart_lite_impl {
@@ -151,6 +152,12 @@ cudaError_t check_sampling(const Sampling& sampling, const Format& format) {
     return fail(cudaErrorInvalidNormSetting, "a normalized format must be read with cudaReadModeNormalizedFloat");
   }
   return cudaSuccess;
+}
+
+cudaError_t check_sampling_modes(const CUDA_TEXTURE_DESC& sampling) {
+  TRY(check_enum(sampling.filterMode, CU_TR_FILTER_MODE_LINEAR, "filterMode"));
+  TRY(check_enum(sampling.mipmapFilterMode, CU_TR_FILTER_MODE_LINEAR, "mipmapFilterMode"));
+  return check_enums(sampling.addressMode, 3, CU_TR_ADDRESS_MODE_BORDER, "an addressMode");
 }
 
 CUDA_TEXTURE_DESC to_driver_sampling(const Sampling& from, const Format& format) {

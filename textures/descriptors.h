@@ -27,6 +27,8 @@ cudaResourceDesc to_runtime_resource(const Resource& from);
 
 // Fails with cudaErrorInvalidFilterSetting or cudaErrorInvalidNormSetting if the format cannot be read that way.
 cudaError_t check_sampling(const Sampling& sampling, const Format& format);
+// Names an address or filter mode that does not exist.
+cudaError_t check_sampling_modes(const CUDA_TEXTURE_DESC& sampling);
 CUDA_TEXTURE_DESC to_driver_sampling(const Sampling& from, const Format& format);
 Sampling to_runtime_sampling(const CUDA_TEXTURE_DESC& from, const Format& format);
 

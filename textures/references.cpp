@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 
+#include "driver/known_values.h"
 #include "scene/bindings.h"
 #include "scene/current.h"
 #include "textures/array_shape.h"
@@ -41,6 +42,7 @@ Sampling read_host_struct(const textureReference& host, const Reference& referen
 }
 
 cudaError_t set_sampling(CUtexref texture, CUDA_TEXTURE_DESC sampling) {
+  TRY(check_enum(sampling.mipmapFilterMode, CU_TR_FILTER_MODE_LINEAR, "mipmapFilterMode"));
   TRY(cu::TexRefSetFlags(texture, sampling.flags));
   TRY(cu::TexRefSetFilterMode(texture, sampling.filterMode));
   for (int axis = 0; axis < 3; ++axis) TRY(cu::TexRefSetAddressMode(texture, axis, sampling.addressMode[axis]));

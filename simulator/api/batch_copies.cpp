@@ -43,8 +43,10 @@ void copy_batch_with_index(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, si
   std::vector<BatchedCopy> batch;
   for_each_in_batch(count, attributes, firsts, attribute_count, [&](size_t i, const CUmemcpyAttributes& how) {
     set_optional(failed, i);
-    check_location_hint(how.srcLocHint);
-    check_location_hint(how.dstLocHint);
+    for (const CUmemLocation hint : {how.srcLocHint, how.dstLocHint}) {
+      require(static_cast<unsigned>(hint.type) <= CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT);
+      check_location_hint(hint);
+    }
     batch.push_back(checked_copy(make_copy(to[i], CU_MEMORYTYPE_UNIFIED, from[i], CU_MEMORYTYPE_UNIFIED, sizes[i]),
                                  how.srcAccessOrder, how.flags));
   });

@@ -29,6 +29,8 @@ void func_get_attribute(int* value, CUfunction_attribute attribute, CUfunction h
 
 void func_set_attribute(CUfunction handle, CUfunction_attribute attribute, int value) {
   Function& function = get_usable_function(handle);
+  constexpr unsigned kFarOutOfRange = 0x10000;
+  if (static_cast<unsigned>(attribute) >= kFarOutOfRange) crash("cuFuncSetAttribute's attribute is far out of range.");
   set_attribute(function.code(), function.attributes, attribute, value);
 }
 

@@ -203,7 +203,8 @@ void kernel_node_get_attribute(CUgraphNode node, CUkernelNodeAttrID id, CUkernel
 void kernel_node_set_attribute(CUgraphNode node, CUkernelNodeAttrID id, const CUkernelNodeAttrValue* value) {
   KernelOperation& kernel = kernel_of(node);
   check_node_attribute(id);
-  check_launch_attribute(id, required(value));
+  require(value != nullptr);
+  if (id != CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE) check_launch_attribute(id, *value);
   std::erase_if(kernel.attributes, [&](const CUlaunchAttribute& each) { return each.id == id; });
   kernel.attributes.push_back({id, {}, *value});
   if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) kernel.shape.cooperative = value->cooperative != 0;

@@ -106,7 +106,7 @@ void change_edges(CUgraph handle, const CUgraphNode* from, const CUgraphNode* to
   require(count == 0 || (from != nullptr && to != nullptr));
   require(Add || !graph.has_memory_nodes(), CUDA_ERROR_NOT_SUPPORTED);
   for (size_t i = 0; i < count; ++i) {
-    const Edge start = get_edges(graph, from + i, data != nullptr ? data + i : nullptr, 1).front();
+    const Edge start = get_edges(graph, from + i, Add && data != nullptr ? data + i : nullptr, 1).front();
     Node& end = get_node(to[i]);
     require(end.graph == &graph && &end != start.node && has_edge(*start.node, end) != Add);
     Add ? add_edge(*start.node, end, start.data) : remove_edge(*start.node, end);

@@ -77,7 +77,7 @@ void advise_page(PageAdvice& page, CUmem_advise advice, CUmemLocation location) 
 
 void mem_advise(CUdeviceptr start, size_t size, CUmem_advise advice, CUmemLocation location) {
   current_context();
-  require(location.type != CU_MEM_LOCATION_TYPE_INVALID);
+  require(location.type >= CU_MEM_LOCATION_TYPE_DEVICE && location.type <= CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT);
   for (PageAdvice& page : managed_pages(start, size)) advise_page(page, advice, location);
 }
 

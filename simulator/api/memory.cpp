@@ -136,6 +136,7 @@ void mem_get_info(size_t* free, size_t* total) {
 // The host and every stream can always reach managed memory, so attaching it changes nothing.
 void stream_attach_mem_async(CUstream handle, CUdeviceptr address, size_t size, unsigned flags) {
   Stream& stream = get_stream(handle);
+  if (flags == 0) crash("cuStreamAttachMemAsync was given no flags.");
   require(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST || flags == CU_MEM_ATTACH_SINGLE);
   require(flags != CU_MEM_ATTACH_SINGLE || stream.role != Stream::Role::kLegacy);
   const Allocation& allocation = allocation_starting_at(address);

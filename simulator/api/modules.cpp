@@ -20,6 +20,9 @@ class JitOptions {
   JitOptions(unsigned count, const CUjit_option* names, void** values) : count_(count), names_(names), values_(values) {
     require(count == 0 || (names != nullptr && values != nullptr));
     for (unsigned i = 0; i < count; ++i) require(names[i] >= 0 && names[i] < CU_JIT_NUM_OPTIONS);
+    if (void** mode = value_of(CU_JIT_CACHE_MODE)) {
+      require(static_cast<unsigned>(reinterpret_cast<uintptr_t>(*mode)) <= CU_JIT_CACHE_OPTION_CA);
+    }
   }
 
   void write_logs(const char* errors) const {

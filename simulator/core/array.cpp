@@ -57,15 +57,16 @@ bool has_valid_extent(const CUDA_ARRAY3D_DESCRIPTOR& array) {
 }
 
 void check_array(const CUDA_ARRAY3D_DESCRIPTOR& array) {
+  constexpr unsigned kUnnamedFlag = 0x80000000;
   const auto has = [&](unsigned flags) { return (array.Flags & flags) != 0; };
   if (has(CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING)) {
     refuse(CUDA_ERROR_NOT_SUPPORTED, "Sparse and deferred-mapping arrays are not simulated.");
   }
   require(!has(~(CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_SURFACE_LDST | CUDA_ARRAY3D_CUBEMAP | CUDA_ARRAY3D_TEXTURE_GATHER |
-                 kVideoFlag)));
+                 kVideoFlag | kUnnamedFlag)));
   require(array.Width != 0 && has_valid_extent(array));
   const bool is_plane = array.Height != 0 && array.Depth == 0;
-  require(is_plane || !has(CUDA_ARRAY3D_TEXTURE_GATHER));
+  require(is_plane || !has(CUDA_ARRAY3D_TEXTURE_GATHER | kUnnamedFlag));
   if (array.Format == CU_AD_FORMAT_NV12) require(is_plane && has(kVideoFlag) && (array.Width | array.Height) % 2 == 0);
   if (array_format(array.Format, array.NumChannels).block_side == 1) return;
   require(array.Height != 0);

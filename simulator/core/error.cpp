@@ -1,6 +1,7 @@
 #include "simulator/core/error.h"
 
 #include <cstdio>
+#include <cstdlib>
 
 namespace cudart_lite_impl::sim {
 namespace {
@@ -21,6 +22,11 @@ const std::string& last_report() { return last_sentence; }
 void refuse(CUresult result, const std::string& sentence) {
   report(sentence);
   fail(result);
+}
+
+void crash(const std::string& sentence) {
+  report(sentence + " NVIDIA's driver crashes on this.");
+  abort();
 }
 
 }  // namespace cudart_lite_impl::sim

@@ -38,4 +38,7 @@ const std::string& last_report();
 // Reports the sentence and fails.
 [[noreturn]] void refuse(CUresult result, const std::string& sentence);
 
+// Reports the sentence and aborts, for an argument that the real driver crashes on.
+[[noreturn]] void crash(const std::string& sentence);
+
 }  // namespace cudart_lite_impl::sim

@@ -24,7 +24,7 @@ GraphAllocation::GraphAllocation(const CUDA_MEM_ALLOC_NODE_PARAMS& wanted) : par
   access_.assign(wanted.accessDescs, wanted.accessDescs + wanted.accessDescCount);
   uint32_t peers = 0;
   for (const CUmemAccessDesc& access : access_) {
-    require(names_device(access.location));
+    require(names_device(access.location) && static_cast<unsigned>(access.flags) <= CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
     if (access.flags != CU_MEM_ACCESS_FLAGS_PROT_NONE) peers |= 1U << access.location.id;
   }
   Allocation& memory =

@@ -81,7 +81,7 @@ Node& add_child_graph(Graph& graph, std::span<const Edge> dependencies, const CU
 Node& add_conditional(Graph& graph, std::span<const Edge> dependencies, CUDA_CONDITIONAL_NODE_PARAMS& given) {
   const unsigned most_bodies = given.type == CU_GRAPH_COND_TYPE_IF ? 2 : 1;
   require(given.size > 0 && (given.type == CU_GRAPH_COND_TYPE_SWITCH || given.size <= most_bodies));
-  require(given.type <= CU_GRAPH_COND_TYPE_SWITCH);
+  require(static_cast<unsigned>(given.type) <= CU_GRAPH_COND_TYPE_SWITCH);
   const unsigned value = get<Condition>(reinterpret_cast<void*>(given.handle), CUDA_ERROR_INVALID_VALUE)
                              .value;  // NOLINT(performance-no-int-to-ptr)
   Node& node = add_node(graph, {CU_GRAPH_NODE_TYPE_CONDITIONAL, ConditionalTask{given.type, value}}, dependencies);

@@ -87,7 +87,7 @@ std::vector<std::byte> copy_arguments(const ptx::Kernel& code, void** parameters
 void check_window(const CUaccessPolicyWindow& window) {
   require(window.num_bytes <= static_cast<size_t>(device_attribute(CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE)));
   require(window.hitRatio >= 0 && window.hitRatio <= 1);
-  require(window.missProp == CU_ACCESS_PROPERTY_NORMAL || window.missProp == CU_ACCESS_PROPERTY_STREAMING);
+  require(window.missProp != CU_ACCESS_PROPERTY_PERSISTING);
 }
 
 }  // namespace
@@ -104,7 +104,16 @@ void check_launch_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
       return require(value.memSyncDomainMap.default_ < domains && value.memSyncDomainMap.remote < domains);
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
-      return require(value.memSyncDomain <= CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE);
+      return require(static_cast<unsigned>(value.memSyncDomain) <= CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE);
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+      return require(static_cast<unsigned>(value.clusterSchedulingPolicyPreference) <=
+                     CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING);
+    case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+      return require(value.sharedMemCarveout <= CU_SHAREDMEM_CARVEOUT_MAX_SHARED);
+    case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
+      return require(static_cast<unsigned>(value.programmaticEvent.flags) <= CU_EVENT_RECORD_EXTERNAL);
+    case CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
+      return require(static_cast<unsigned>(value.launchCompletionEvent.flags) <= CU_EVENT_RECORD_EXTERNAL);
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
       if (value.clusterDim.x <= 1 && value.clusterDim.y <= 1 && value.clusterDim.z <= 1) return;
       refuse(CUDA_ERROR_NOT_SUPPORTED, "Clusters are not simulated.");

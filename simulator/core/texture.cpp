@@ -81,6 +81,11 @@ void choose_layers(ptx::Texture& texture, uint32_t first, uint32_t last) {
   }
 }
 
+size_t axes_of(const ptx::Texture& texture) {
+  if (texture.shape == ptx::TextureShape::kVolume) return 3;
+  return texture.shape == ptx::TextureShape::kBuffer || texture.one_dimensional ? 1 : 2;
+}
+
 }  // namespace
 
 BoundTexture bind_resource(const CUDA_RESOURCE_DESC& resource) {
@@ -135,8 +140,9 @@ void apply_sampling(BoundTexture& bound, const CUDA_TEXTURE_DESC& sampling) {
   };
   ptx::Sampler& sampler = bound.texture.sampler;
   for (size_t axis = 0; axis < sampler.address_modes.size(); ++axis) {
-    require(static_cast<unsigned>(sampling.addressMode[axis]) <= CU_TR_ADDRESS_MODE_BORDER);
-    sampler.address_modes[axis] = static_cast<ptx::AddressMode>(sampling.addressMode[axis]);
+    const bool is_known = static_cast<unsigned>(sampling.addressMode[axis]) <= CU_TR_ADDRESS_MODE_BORDER;
+    require(is_known || axis >= axes_of(bound.texture));
+    if (is_known) sampler.address_modes[axis] = static_cast<ptx::AddressMode>(sampling.addressMode[axis]);
   }
   std::ranges::copy(sampling.borderColor, sampler.border.begin());
   sampler.filters = is_linear(sampling.filterMode);

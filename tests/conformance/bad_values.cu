@@ -54,12 +54,6 @@ CASE(streams_and_events) {
   SHOW(cudaStreamSynchronize(stream));
 }
 
-static cudaLaunchAttributeValue window_over(void* memory) {
-  cudaLaunchAttributeValue value{};
-  value.accessPolicyWindow = {memory, 256, 0.5f, cudaAccessPropertyNormal, cudaAccessPropertyNormal};
-  return value;
-}
-
 // `use(id, value)` gives an attribute to a stream, a node or a launch.
 template <class Use>
 static void sweep_attribute(Use use) {
@@ -70,7 +64,13 @@ static void sweep_attribute(Use use) {
   SWEEP_FIELD(value.clusterSchedulingPolicyPreference, 3,
               use(cudaLaunchAttributeClusterSchedulingPolicyPreference, value));
   SWEEP_FIELD(value.sharedMemCarveout, 101, use(cudaLaunchAttributePreferredSharedMemoryCarveout, value));
-  value = window_over(new_device_numbers(64));
+}
+
+template <class Use>
+static void sweep_attribute_and_window(Use use) {
+  sweep_attribute(use);
+  cudaLaunchAttributeValue value{};
+  value.accessPolicyWindow = {new_device_numbers(64), 256, 0.5f, cudaAccessPropertyNormal, cudaAccessPropertyNormal};
   SWEEP_FIELD(value.accessPolicyWindow.hitProp, 3, use(cudaLaunchAttributeAccessPolicyWindow, value));
   SWEEP_FIELD(value.accessPolicyWindow.missProp, 3, use(cudaLaunchAttributeAccessPolicyWindow, value));
 }
@@ -79,14 +79,15 @@ CASE(stream_attributes) {
   const cudaStream_t stream = new_stream();
   cudaStreamAttrValue read{};
   SWEEP(30, cudaStreamGetAttribute(stream, bad, &read));
-  sweep_attribute([&](cudaStreamAttrID id, auto& value) { return cudaStreamSetAttribute(stream, id, &value); });
+  sweep_attribute_and_window(
+      [&](cudaStreamAttrID id, auto& value) { return cudaStreamSetAttribute(stream, id, &value); });
 }
 
 CASE(node_attributes) {
   const cudaGraphNode_t node = add_append(new_graph(), new_numbers(), 1);
   cudaKernelNodeAttrValue read{};
   SWEEP(30, cudaGraphKernelNodeGetAttribute(node, bad, &read));
-  sweep_attribute(
+  sweep_attribute_and_window(
       [&](cudaKernelNodeAttrID id, auto& value) { return cudaGraphKernelNodeSetAttribute(node, id, &value); });
 }
 
@@ -102,7 +103,7 @@ static auto configured(Use use) {
 
 CASE(launch_attributes) {
   const auto launch = configured([](auto* config) { return cudaLaunchKernelEx(config, nothing); });
-  sweep_attribute(launch);
+  sweep_attribute_and_window(launch);
   cudaEvent_t event = nullptr;
   cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
   cudaLaunchAttributeValue value{};
@@ -175,6 +176,9 @@ CASE(graphs) {
   SWEEP(16, THEN(cudaGraphInstantiateWithFlags(&exec, graph, bad), cudaGraphExecDestroy(exec)));
   SWEEP_FIELD(params.flags, 16,
               THEN(cudaGraphInstantiateWithParams(&exec, graph, &params), cudaGraphExecDestroy(exec)));
+  params = {16, nullptr, nullptr, cudaGraphInstantiateSuccess};
+  SHOW(cudaGraphInstantiateWithParams(&exec, graph, &params));
+  VALUE(params.result_out);
   SWEEP(1 << 16, cudaGraphDebugDotPrint(graph, "/dev/null", bad));
   SWEEP(2, cudaGraphNodeSetEnabled(instantiate(graph), node, bad));
   SWEEP(2, cudaGraphConditionalHandleCreate(&handle, new_graph(), 0, bad));
@@ -194,9 +198,25 @@ CASE(edges) {
     to = add_append(graph, number, 2);
     return cudaGraphAddDependencies(graph, &from, &to, &edge, 1);
   };
-  SWEEP_FIELD(edge.type, 2, add());
   SWEEP_FIELD(edge.from_port, 3, add());
   SWEEP_FIELD(edge.to_port, 1, add());
+  SWEEP_FIELD(edge.type, 2, add());
+  const auto remove = [&] {
+    cudaGraphAddDependencies(graph, &from, &to, nullptr, 1);
+    return cudaGraphRemoveDependencies(graph, &from, &to, &edge, 1);
+  };
+  SWEEP_FIELD(edge.type, 2, remove());
+  cudaGraphNodeParams empty{cudaGraphNodeTypeEmpty};
+  SWEEP_FIELD(edge.type, 2, cudaGraphAddNode(&to, graph, &from, &edge, 1, &empty));
+  const cudaStream_t stream = new_stream();
+  const auto begin = [&](const cudaGraphEdgeData* data) {
+    return cudaStreamBeginCaptureToGraph(stream, graph, &from, data, 1, cudaStreamCaptureModeRelaxed);
+  };
+  SWEEP_FIELD(edge.type, 2, THEN(begin(&edge), cudaStreamEndCapture(stream, &graph)));
+  begin(nullptr);
+  SWEEP_FIELD(edge.type, 2,
+              cudaStreamUpdateCaptureDependencies(stream, &from, &edge, 1, cudaStreamSetCaptureDependencies));
+  cudaStreamEndCapture(stream, &graph);
 }
 
 static cudaError_t add_node(cudaGraphNodeParams& params, cudaGraph_t graph = new_graph()) {

@@ -101,7 +101,10 @@ CASE(opengl) {
   SWEEP(4, cudaGLGetDevices(&count, &ordinal, 1, bad));
   SWEEP(16, THEN(cudaGraphicsGLRegisterBuffer(&resource, buffer, bad), release()));
   SWEEP(16, THEN(cudaGraphicsGLRegisterImage(&resource, texture, GL_TEXTURE_2D, bad), release()));
-  SWEEP(1, THEN(cudaGraphicsGLRegisterImage(&resource, texture, bad, 0), release()));
+  SWEEP(0x10000, THEN(cudaGraphicsGLRegisterImage(&resource, texture, bad, 0), release()));
+  const EGLImageKHR image = GL(eglCreateImageKHR)(egl_display(), use_opengl(), EGL_GL_TEXTURE_2D_KHR,
+                                                  reinterpret_cast<EGLClientBuffer>(uintptr_t{texture}), nullptr);
+  SWEEP(16, THEN(cudaGraphicsEGLRegisterImage(&resource, image, bad), release()));
   cudaGraphicsGLRegisterBuffer(&resource, buffer, 0);
   SWEEP(4, THEN(cudaGraphicsResourceSetMapFlags(resource, bad), cudaGraphicsMapResources(1, &resource),
                 cudaGraphicsUnmapResources(1, &resource)));
@@ -128,6 +131,7 @@ CASE(egl_streams) {
     cudaEGLStreamProducerConnect(&producer, stream, 16, 16);
     return cudaEGLStreamProducerPresentFrame(&producer, frame, nullptr);
   };
+  SHOW(present());
   SWEEP_FIELD(frame.frameType, 2, present());
   SWEEP_FIELD(frame.eglColorFormat, 200, present());
 }

@@ -157,12 +157,45 @@ CASE(textures) {
   };
   SWEEP_FIELD(resource.flags, 1, texture());
   SWEEP_FIELD(resource.flags, 1, surface());
-  SWEEP_FIELD(sampling.addressMode[0], 4, texture());
-  SWEEP_FIELD(sampling.addressMode[2], 4, texture());
-  SWEEP_FIELD(sampling.filterMode, 2, texture());
-  SWEEP_FIELD(sampling.mipmapFilterMode, 2, texture());
   SWEEP_FIELD(sampling.readMode, 2, texture());
   SWEEP_FIELD(view.format, 0x23, texture());
   SWEEP_FIELD(resource.resType, 4, texture());
   SWEEP_FIELD(resource.resType, 4, surface());
+}
+
+static void sweep_sampling(const cudaResourceDesc& resource) {
+  cudaTextureDesc sampling{};
+  cudaTextureObject_t object = 0;
+  const auto create = [&] {
+    return THEN(cudaCreateTextureObject(&object, &resource, &sampling, nullptr), cudaDestroyTextureObject(object));
+  };
+  SWEEP_FIELD(sampling.addressMode[0], 4, create());
+  SWEEP_FIELD(sampling.addressMode[1], 4, create());
+  SWEEP_FIELD(sampling.addressMode[2], 4, create());
+  SWEEP_FIELD(sampling.filterMode, 2, create());
+  SWEEP_FIELD(sampling.mipmapFilterMode, 2, create());
+}
+
+static void sweep_array_sampling(cudaExtent extent, unsigned flags = 0) {
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+  cudaResourceDesc resource{};
+  cudaMalloc3DArray(&resource.res.array.array, &format, extent, flags);
+  sweep_sampling(resource);
+}
+
+CASE(sampling_1d) { sweep_array_sampling({8, 0, 0}); }
+CASE(sampling_2d) { sweep_array_sampling({8, 8, 0}); }
+CASE(sampling_3d) { sweep_array_sampling({8, 8, 8}); }
+CASE(sampling_layers) { sweep_array_sampling({8, 8, 2}, cudaArrayLayered); }
+
+CASE(sampling_line) {
+  cudaResourceDesc resource{cudaResourceTypeLinear};
+  resource.res.linear = {new_device_numbers(64), cudaCreateChannelDesc<float>(), 256};
+  sweep_sampling(resource);
+}
+
+CASE(sampling_rows) {
+  cudaResourceDesc resource{cudaResourceTypePitch2D};
+  resource.res.pitch2D = {new_device_numbers(256), cudaCreateChannelDesc<float>(), 8, 2, 512};
+  sweep_sampling(resource);
 }

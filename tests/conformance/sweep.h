@@ -41,20 +41,19 @@ cudaError_t then(cudaError_t result, Release release) {
   return result;
 }
 
-#ifdef EXPLORE
-#include EXPLORE
-#else
 // Null with libcudart.
 extern "C" __attribute__((weak)) const char* cudartLiteGetErrorDetail();
 
-// cudart_lite's sentence for a refused value is its own, and gives the value.
-inline void check_sentence(int value) {
-  if (cudartLiteGetErrorDetail == nullptr) return;
-  const char* sentence = cudartLiteGetErrorDetail();
-  char decimal[16], hexadecimal[16];
-  snprintf(decimal, sizeof decimal, " %d", value);
-  snprintf(hexadecimal, sizeof hexadecimal, "%x", value);
-  if (strstr(sentence, decimal) == nullptr && strstr(sentence, hexadecimal) == nullptr) printf(" [%s]", sentence);
+// Whether cudart_lite left it to the driver to refuse a value. Only the driver's sentences name its functions.
+inline bool was_left_to_driver(cudaError_t result) {
+  return result == cudaErrorInvalidValue && cudartLiteGetErrorDetail != nullptr &&
+         strstr(cudartLiteGetErrorDetail(), " from cu") != nullptr;
+}
+
+// It is meant to leave small values to a driver that is newer than its bounds.
+inline bool driver_is_newer() {
+  int version = 0;
+  return cudaDriverGetVersion(&version) == cudaSuccess && version > 13000;
 }
 
 template <class Call>
@@ -63,9 +62,8 @@ void sweep(const char* text, int past, Call call) {
   for (const int value : {-1, INT_MIN, INT_MAX, 1 << 24, past}) {
     const cudaError_t result = call(Bad{value});
     printf(" %s", cudaGetErrorName(result) + strlen(result == cudaSuccess ? "cuda" : "cudaError"));
-    if (result != cudaSuccess) check_sentence(value);
+    if (was_left_to_driver(result) && !(value == past && driver_is_newer())) printf(" (unchecked)");
     if (cudaGetLastError() != result) printf(" (not the last error)");
   }
   printf("\n");
 }
-#endif

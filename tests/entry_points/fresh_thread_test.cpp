@@ -79,7 +79,6 @@ TEST_F(FreshThread, AWaitSubmitsAnotherThreadsFrame) {
 }
 
 TEST_F(FreshThread, Graphs) {
-  const Stream stream;
   const DeviceInts out(2);
   int* target = out.get();
   void* arguments[] = {&target};

@@ -1,6 +1,5 @@
 // Calls whose driver functions gained a version after 12.0, on drivers from before and after. The simulator plays each.
 #include "tests/support/expect.h"
-#include "tests/support/host.h"
 
 namespace {
 
