@@ -27,6 +27,11 @@ void warm_launch(benchmark::State& state) {
     for (int i = 0; i < step.kernels; ++i)
       CHECK(cuLaunchKernel(function, 1, 1, 1, 64, 1, 1, 0, step.stream, arguments, nullptr));
   };
+  const auto by_handle = [function](Step step) {
+    int count = 64;
+    void* arguments[] = {&step.data, &step.argument, &count};
+    for (int i = 0; i < step.kernels; ++i) CHECK(cudaLaunchKernel(function, 1, 64, arguments, 0, step.stream));
+  };
   Samples samples;
   for (auto _ : state) {
     const double driver = time_batch(world, bare);
@@ -34,6 +39,7 @@ void warm_launch(benchmark::State& state) {
     const double ours = time_batch(world, lite().repeat_launch);
     samples.add("allocations", static_cast<double>(allocation_count() - allocations));
     const double theirs = time_batch(world, libcudart().repeat_launch);
+    samples.add("function/driver", time_batch(world, by_handle) / driver);
     samples.add("driver", driver);
     samples.add("lite/driver", ours / driver);
     samples.add("libcudart/driver", theirs / driver);

@@ -7,14 +7,19 @@
 
 namespace {
 
-void run_startup(const std::string& runtime, const std::string& arguments, Samples& samples) {
+// The first line that a program beside this one prints.
+std::istringstream output_of(const std::string& program, const std::string& image, const std::string& arguments = "") {
   std::ostringstream command;
-  command << std::quoted(beside_program("startup.") + runtime) << ' ' << std::quoted(beside_program("kernels.fatbin"))
-          << ' ' << arguments;
+  command << std::quoted(beside_program(program.c_str()));
+  if (!image.empty()) command << ' ' << std::quoted(beside_program(image.c_str())) << ' ' << arguments;
   FILE* output = popen(command.str().c_str(), "r");
   char line[128] = "";
   CHECK(output == nullptr || fgets(line, sizeof line, output) == nullptr || pclose(output) != 0);
-  std::istringstream figures(line);
+  return std::istringstream(line);
+}
+
+void run_startup(const std::string& runtime, const std::string& arguments, Samples& samples) {
+  std::istringstream figures = output_of("startup." + runtime, "kernels.fatbin", arguments);
   for (const char* name : {"_register", "_heap", "_launch"}) {
     double value = 0;
     figures >> value;
@@ -48,5 +53,16 @@ void first_launch(benchmark::State& state) {
   state.counters["driver_launch"] = bare.median("lite_launch");
 }
 BENCHMARK(first_launch)->Iterations(9);
+
+void first_launch_of_one_kernel(benchmark::State& state) {
+  Samples samples;
+  for (auto _ : state) {
+    samples.add("lite", std::stod(output_of("first_launch.lite", "").str()));
+    samples.add("libcudart", std::stod(output_of("first_launch.libcudart", "").str()));
+    samples.add("driver", std::stod(output_of("first_launch.lite", "first_launch.fatbin").str()));
+  }
+  samples.report(state);
+}
+BENCHMARK(first_launch_of_one_kernel)->Iterations(7);
 
 }  // namespace

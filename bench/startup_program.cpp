@@ -13,18 +13,6 @@ namespace {
 
 TestImage all_images[2000];
 
-bool launch_with_driver(const TestImage& image, void** arguments) {
-  CUlibraryOption preserved = CU_LIBRARY_BINARY_IS_PRESERVED;
-  void* yes = reinterpret_cast<void*>(1);
-  CUlibrary library = nullptr;
-  CUmodule module = nullptr;
-  CUfunction function = nullptr;
-  return cuLibraryLoadData(&library, image.wrapper(), nullptr, nullptr, 0, &preserved, &yes, 1) == CUDA_SUCCESS &&
-         cuLibraryGetModule(&module, library) == CUDA_SUCCESS &&
-         cuModuleGetFunction(&function, module, image.kernel(7)) == CUDA_SUCCESS &&
-         cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments, nullptr) == CUDA_SUCCESS;
-}
-
 // The context comes from the driver API, so the launch is the runtime's first call. Negative on failure.
 double time_first_launch(const TestImage& image, bool with_driver) {
   CUcontext context = nullptr;
@@ -33,7 +21,7 @@ double time_first_launch(const TestImage& image, bool with_driver) {
   if (cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) || cuMemAlloc(&data, 1024))
     return -1;
   const Stopwatch watch;
-  const bool launched = with_driver ? launch_with_driver(image, arguments)
+  const bool launched = with_driver ? launch_with_driver(image.wrapper(), image.kernel(7), arguments)
                                     : cudaLaunchKernel(image.kernel(7), 1, 32, arguments, 0, nullptr) == cudaSuccess;
   const double time = watch.microseconds();
   return launched && cuCtxSynchronize() == CUDA_SUCCESS ? time : -1;

@@ -3,9 +3,9 @@
 
 #include <cuda_runtime_api.h>
 
-#include <fstream>
-#include <string>
+#include <cstdio>
 
+#include "bench/bare_launch.h"
 #include "registry/fatbin.h"
 
 extern "C" {
@@ -14,13 +14,6 @@ void __cudaRegisterFunction(void** image, const char* host_function, char* devic
                             uint3*, uint3*, dim3*, dim3*, int*);
 void __cudaRegisterFatBinaryEnd(void** image);
 void __cudaUnregisterFatBinary(void** image);
-}
-
-// As in a real program, the code lies in the program's own segments. All images share it.
-inline const void* read_code(const std::string& path) {
-  alignas(8) static char code[1 << 20];
-  std::ifstream(path, std::ios::binary).read(code, sizeof code);
-  return code;
 }
 
 // It must not move once it is registered.

@@ -23,12 +23,14 @@ list(TRANSFORM api PREPEND --undefined= OUTPUT_VARIABLE roots)
 execute_process(COMMAND ${LINKER} -r --unique --gc-sections -z muldefs ${roots} -o ${OUTPUT}.joined ${OBJECTS}
   --start-group ${RUNTIME} --end-group COMMAND_ERROR_IS_FATAL ANY)
 
-# A section in a group would be dropped in favour of the host's copy of it. Imports of collected code go too.
+# A section in a group would be dropped in favour of the host's copy of it. Imports of collected code go too,
+# and libstdc++'s tracing probes, which gold refuses once their sections are collected.
 list_symbols(imports --undefined-only ${OUTPUT}.joined)
 write_lines(${OUTPUT}.api ${api})
 write_lines(${OUTPUT}.imports ${imports})
-execute_process(COMMAND ${OBJCOPY} --remove-section=.group --keep-global-symbols=${OUTPUT}.api
-  --strip-unneeded-symbols=${OUTPUT}.imports ${OUTPUT}.joined ${OUTPUT}.sealed COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${OBJCOPY} --remove-section=.group --remove-section=*.note.stapsdt
+  --keep-global-symbols=${OUTPUT}.api --strip-unneeded-symbols=${OUTPUT}.imports ${OUTPUT}.joined ${OUTPUT}.sealed
+  COMMAND_ERROR_IS_FATAL ANY)
 
 list_symbols(leaks --defined-only ${OUTPUT}.sealed)
 list(FILTER leaks EXCLUDE REGEX ${api_name})

@@ -47,7 +47,7 @@ bool Library::is_loaded_in(ContextId context) {
 
 cudaError_t Library::module_in(ContextId context, CUmodule& module) {
   std::unique_lock lock(mutex_);
-  if (const auto found = modules_.find(context); found != modules_.end()) {
+  if (const auto found = modules_.find(context); found != modules_.end() && found->second.handle != nullptr) {
     module = found->second.handle;
     return cudaSuccess;
   }
@@ -58,12 +58,22 @@ cudaError_t Library::module_in(ContextId context, CUmodule& module) {
   return cudaSuccess;
 }
 
+cudaError_t Library::look_up(ContextId context, Resolved& resolved) {
+  // For a kernel this is quicker than through the module, which says better what is wrong.
+  CUkernel kernel = nullptr;
+  if (resolved.kind == cudartLiteSymbolKernel && !is_loaded_in(context) && kernel_of(resolved, kernel) == cudaSuccess &&
+      cu::KernelGetFunction(&resolved.function, kernel) == cudaSuccess) {
+    return cudaSuccess;
+  }
+  CUmodule module = nullptr;
+  TRY(module_in(context, module));
+  return look_up_in_module(module, resolved.name.c_str(), resolved);
+}
+
 cudaError_t Library::resolve(ContextId context, const Symbol& symbol, Resolved*& resolved) {
   static std::atomic<uint64_t> last_serial{0};
   resolved = find(context, symbol.key);
   if (resolved != nullptr) return cudaSuccess;
-  CUmodule module = nullptr;
-  TRY(module_in(context, module));
 
   auto fresh = std::make_unique<Resolved>();
   fresh->kind = symbol.kind;
@@ -74,7 +84,7 @@ cudaError_t Library::resolve(ContextId context, const Symbol& symbol, Resolved*&
   fresh->reference = {.has_host_struct = symbol.reference_type != 0,
                       .type = symbol.reference_type,
                       .normalized_read = symbol.normalized_read};
-  TRY(look_up_in_module(module, symbol.name.c_str(), *fresh));
+  TRY(look_up(context, *fresh));
 
   const std::lock_guard lock(mutex_);
   resolved = modules_[context].symbols.try_emplace(symbol.key, std::move(fresh)).first->second.get();

@@ -85,9 +85,11 @@ class Library {
 
  private:
   struct Module {
-    CUmodule handle = nullptr;
+    CUmodule handle = nullptr;  // null until somebody needs it
     boost::container::flat_map<const void*, std::unique_ptr<Resolved>> symbols;
   };
+
+  cudaError_t look_up(ContextId context, Resolved& resolved);
 
   CUlibrary handle_ = nullptr;
   std::atomic<bool> has_bindings_{false};

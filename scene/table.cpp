@@ -46,6 +46,13 @@ struct SceneTable {
   }
 };
 
+// Differs between copies of the library, so that another copy's handle is an error and not one of our scenes.
+uintptr_t handle_base() {
+  constexpr int kPageBits = 12;
+  constexpr int kSerialBits = 26;  // a copy that makes more scenes than this counts on into the next page's numbers
+  return reinterpret_cast<uintptr_t>(&global<SceneTable>()) >> kPageBits << kSerialBits;
+}
+
 cudaError_t choose_context(const cudartLiteSceneOptions& options, SceneSettings& settings) {
   CUcontext context = options.context;
   int device = options.device;
@@ -101,7 +108,7 @@ cudaError_t create_scene(const cudartLiteSceneOptions& options, cudartLiteScene_
   SceneSettings settings;
   TRY(choose_context(options, settings));
   const uintptr_t serial = ++table.last_serial;
-  settings.handle = reinterpret_cast<cudartLiteScene_t>(serial);
+  settings.handle = reinterpret_cast<cudartLiteScene_t>(handle_base() + serial);
   settings.name = options.name != nullptr ? options.name : "scene " + std::to_string(serial);
   settings.checked = table.checked || (options.flags & cudartLiteSceneChecked) != 0;
   settings.account = std::make_shared<Account>(options);

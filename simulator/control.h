@@ -34,6 +34,9 @@ size_t cudartLiteSimulatorClearInjections();
 // Makes cuGetProcAddress answer as if the driver lacked the function, or have it again.
 void cudartLiteSimulatorHide(const char* function, bool hidden);
 
+// After cuInit. A prohibited device, and an exclusive one, which another process is taken to hold, give no context.
+void cudartLiteSimulatorSetComputeMode(CUdevice device, CUcomputemode mode);
+
 // How many are alive: "contexts" (active ones), "libraries", "modules", "kernels", "functions", "streams" (created
 // ones), "events", any other Object::kind(), or null for all of those together. Also "allocations" and "bytes" (of
 // every sort of memory, a module's variables included) and "operations" (submitted and not yet run).

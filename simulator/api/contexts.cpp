@@ -18,6 +18,8 @@ unsigned checked_flags(unsigned flags) {
 void primary_retain(CUcontext* handle, CUdevice ordinal) {
   require(handle != nullptr);
   Device& device = get_device(ordinal);
+  require(device.compute_mode != CU_COMPUTEMODE_PROHIBITED, CUDA_ERROR_UNKNOWN);
+  require(device.compute_mode != CU_COMPUTEMODE_EXCLUSIVE_PROCESS, CUDA_ERROR_DEVICE_UNAVAILABLE);
   activate(primary_context(device));
   ++device.primary_references;
   *handle = device.primary->as<CUcontext>();

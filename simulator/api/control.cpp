@@ -35,6 +35,11 @@ void cudartLiteSimulatorHide(const char* function, bool hidden) {
   }
 }
 
+void cudartLiteSimulatorSetComputeMode(CUdevice device, CUcomputemode mode) {
+  const sim::Lock lock;
+  sim::get_device(device).compute_mode = mode;
+}
+
 size_t cudartLiteSimulatorLive(const char* kind) {
   const sim::Lock lock;
   const std::string_view name = kind == nullptr ? "" : kind;

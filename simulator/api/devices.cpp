@@ -39,7 +39,9 @@ void device_total_mem(size_t* bytes, CUdevice device) {
 
 void device_get_attribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   require(value != nullptr);
-  *value = device_attribute(attribute, get_device(device).ordinal);
+  const Device& found = get_device(device);
+  *value =
+      attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_MODE ? found.compute_mode : device_attribute(attribute, found.ordinal);
 }
 
 void device_compute_capability(int* major, int* minor, CUdevice device) {

@@ -29,6 +29,7 @@ struct Device {
   CUdevice ordinal = 0;
   std::shared_ptr<Context> primary;  // made on first use; its handle outlives resets
   int primary_references = 0;
+  CUcomputemode compute_mode = CU_COMPUTEMODE_DEFAULT;
   size_t used_bytes = 0;
   // The sticky error. As on a GPU, it stops every context on the device, and no reset clears it.
   CUresult fault = CUDA_SUCCESS;

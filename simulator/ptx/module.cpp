@@ -11,11 +11,16 @@
 namespace cudart_lite_impl::ptx {
 namespace {
 
+// CUDA 12.x has PTX 8.x, and 13.x has 9.x.
+int toolkit_of(const Target& target) {
+  return static_cast<int>((target.ptx_version / 10 + 4) * 1000 + target.ptx_version % 10 * 10);
+}
+
 [[noreturn]] void refuse_without_ptx(const std::string& contents, const Target& target) {
-  const std::string architecture = "compute_" + std::to_string(target.architecture);
-  throw LoadError(LoadFailure::kNoPtx, "the simulator runs PTX for " + architecture + " or older, and this image has " +
-                                           contents + "; add it with nvcc -gencode arch=" + architecture +
-                                           ",code=" + architecture);
+  const std::string flag = gencode_flag(FatbinKind::kPtx, target.architecture, toolkit_of(target));
+  throw LoadError(LoadFailure::kNoPtx, "the simulator runs PTX for compute_" + std::to_string(target.architecture) +
+                                           " or older, and this image has " + contents +
+                                           (flag.empty() ? "" : "; add it with nvcc " + flag));
 }
 
 [[noreturn]] void refuse_as_corrupt(const std::string& problem) {

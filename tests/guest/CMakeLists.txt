@@ -24,16 +24,25 @@ target_link_libraries(plugin3 PRIVATE CUDA::cudart)
 get_filename_component(libcudart_folder ${CUDA_cudart_LIBRARY} DIRECTORY)
 set_target_properties(plugin3 PROPERTIES BUILD_RPATH ${libcudart_folder})
 
+# Two more for the shared build, which never unregister their images.
+foreach(number 4 5)
+  add_library(plugin${number} MODULE plugin.cu)
+  target_link_libraries(plugin${number} PRIVATE cudart_lite_options cudart_lite_shared)
+  target_compile_definitions(plugin${number} PRIVATE PLUGIN_NUMBER=${number})
+  target_link_options(plugin${number} PRIVATE LINKER:--wrap=__cudaUnregisterFatBinary)
+endforeach()
+
 # This host has no runtime of its own.
 add_executable(plugins_test plugins_test.cpp)
 target_link_libraries(plugins_test PRIVATE isolated_main CUDA::cuda_driver ${CMAKE_DL_LIBS})
 set_target_properties(plugins_test PROPERTIES SKIP_BUILD_RPATH ON)
-add_dependencies(plugins_test plugin1 plugin2 plugin3)
+add_dependencies(plugins_test plugin1 plugin2 plugin3 plugin4 plugin5)
 # These and the long runs watch the whole GPU's free memory.
 add_isolated_tests(plugins_test ALONE_ON_GPU LABELS toolkit)
 
-add_guest_program(guest_test driver_test.cpp explanations_test.cpp failures_test.cpp process_test.cpp
-  registry_test.cpp stress_test.cpp failing_driver.cpp failing_new.cpp other_architecture.fatbin bad_ptx.fatbin)
+add_guest_program(guest_test callbacks_test.cpp contexts_test.cpp driver_test.cpp explanations_test.cpp
+  failures_test.cpp process_test.cpp registry_test.cpp settings_test.cpp stress_test.cpp
+  failing_driver.cpp failing_new.cpp other_architecture.fatbin bad_ptx.fatbin)
 target_link_libraries(guest_test PRIVATE isolated_main test_support GTest::gmock CUDA::cuda_driver)
 add_dependencies(guest_test plugin1)
 cudart_lite_add_image(other_architecture.fatbin other_architecture.cu -fatbin -gencode arch=compute_75,code=sm_75)
@@ -43,6 +52,10 @@ target_link_options(guest_test PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wra
 add_isolated_tests(guest_test FILTER -Simulated*:Soak* LABELS asan tsan toolkit)
 add_isolated_tests(guest_test FILTER Simulated* SIMULATOR LABELS asan toolkit)
 add_isolated_tests(guest_test FILTER Soak* ALONE_ON_GPU TIMEOUT 600)
+
+add_guest_program(old_driver_test old_driver_test.cpp)
+target_link_libraries(old_driver_test PRIVATE isolated_main CUDA::cuda_driver)
+add_isolated_tests(old_driver_test SIMULATOR LABELS asan toolkit)
 
 # It is not linked with the driver, and runs where none is on the library path.
 add_guest_program(driverless_test driverless_test.cpp)

@@ -24,7 +24,19 @@ bool knows(const void* kernel) {
   return cudaGetFuncBySymbol(&function, kernel) == cudaSuccess;
 }
 
+#if PLUGIN_NUMBER > 3
+[[gnu::visibility("hidden")]] void __wrap___cudaUnregisterFatBinary(void**) {}
+#endif
+
 #if PLUGIN_NUMBER != 3
+cudartLiteScene_t new_scene() {
+  cudartLiteScene_t scene = nullptr;
+  cudartLiteSceneCreate(&scene, nullptr);
+  return scene;
+}
+
+bool can_prepare(cudartLiteScene_t scene) { return cudartLiteScenePrepare(scene) == cudaSuccess; }
+
 // Leaves a scene, cached graphs and staging memory for the unload to clean up.
 int run_in_scene() {
   cudartLiteScene_t scene = nullptr;

@@ -26,6 +26,8 @@ class Plugin {
   int run_in_scene() const { return function<int()>("run_in_scene")(); }
   const void* kernel() const { return function<const void*()>("kernel_address")(); }
   bool knows(const void* kernel) const { return function<bool(const void*)>("knows")(kernel); }
+  void* new_scene() const { return function<void*()>("new_scene")(); }
+  bool can_prepare(void* scene) const { return function<bool(void*)>("can_prepare")(scene); }
 
  private:
   template <class Function>

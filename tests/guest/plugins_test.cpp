@@ -52,6 +52,37 @@ TEST(Plugins, RunSideBySideAndKeepTheirKernelsApart) {
   EXPECT_EQ(second.run(), 2);
 }
 
+TEST(Plugins, RefuseEachOthersScenes) {
+  const Plugin first(1);
+  const Plugin second(2);
+  void* const firsts = first.new_scene();
+  EXPECT_TRUE(second.can_prepare(second.new_scene()));
+  EXPECT_FALSE(second.can_prepare(firsts));
+}
+
+// It has the name of NVIDIA's runtime, so plug-ins that were linked with that take it.
+void hold_shared_build() {
+  ASSERT_NE(dlopen(built_file("../../shared/libcudart.so").c_str(), RTLD_NOW), nullptr) << dlerror();
+}
+
+TEST(Plugins, ComeAndGoOverTheSharedBuildWithFlatMemory) {
+  hold_shared_build();
+  for (int round = 0; round < 200; ++round) ASSERT_EQ(Plugin(3).run(), 3);
+  const ptrdiff_t heap = heap_in_use();
+  for (int round = 0; round < 1500; ++round) ASSERT_EQ(Plugin(3).run(), 3);
+  // An exit handler for each would be 48,000 bytes.
+  EXPECT_LT(heap_in_use() - heap, 32768);
+}
+
+TEST(Plugins, ThatNeverUnregisterLeaveNothingBehind) {
+  hold_shared_build();
+  for (int round = 0; round < 10; ++round) {
+    const Plugin plugin(4 + round % 2);
+    ASSERT_EQ(plugin.run(), 4 + round % 2);
+    ASSERT_TRUE(plugin.can_prepare(plugin.new_scene()));
+  }
+}
+
 TEST(Plugins, GiveBackThePrimaryContext) {
   Plugin plugin(1);
   EXPECT_EQ(plugin.run_in_scene(), 1);

@@ -26,7 +26,7 @@ foreach(name exports shared_build clang)
   add_packaging_test(${name} LABELS toolkit)
 endforeach()
 foreach(name archive_symbols shared_build_needs c cxx rust gold lld libcxx static_libstdcxx fully_static global_plugins
-    header_gcc header_clang header_for_old_linkers)
+    header_gcc header_clang header_for_old_linkers template_kernel_in_two_libraries)
   cudart_lite_add_test(hosts.${name} ENVIRONMENT ${settings} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hosts.sh ${name})
 endforeach()
 add_dependencies(toolkit_tests cudart_lite_shared)

@@ -52,7 +52,7 @@ run_engine() {
 }
 
 test_cxx() { run_engine c++; }
-test_gold() { run_engine c++ -fuse-ld=gold; }
+test_gold() { run_engine c++ -fuse-ld=gold -Wl,--gc-sections; }
 test_lld() { run_engine c++ -fuse-ld=lld -Wl,--gc-sections; }
 
 test_libcxx() {
@@ -125,6 +125,21 @@ test_header_clang() {
 test_header_for_old_linkers() {
   header_binds_locally 1 g++ -DCUDART_LITE_PROTECTED_TYPES=0
   header_binds_locally 3 g++ -DCUDART_LITE_PROTECTED_TYPES=0 -Wl,-Bsymbolic
+}
+
+test_template_kernel_in_two_libraries() {
+  local exported=() name binding
+  if [[ $(nvcc --help) == *static-global-template-stub* ]]; then
+    exported=(-static-global-template-stub=false -device-entity-has-hidden-visibility=false)
+  fi
+  for name in first second; do
+    nvcc -w -c -Xcompiler -fPIC "${exported[@]}" "-I$SOURCE/include" -DENTRY=$name hosts/template_kernel.cu -o $name.o
+  done
+  for binding in "-z,defs:0 1" "-Bsymbolic-functions:0 0"; do
+    for name in first second; do c++ -shared "-Wl,${binding%:*}" $name.o "${libraries[@]}" -o lib$name.so; done
+    cc hosts/two_parts.c -L. -lfirst -lsecond "-Wl,-rpath,$work" -o two_parts
+    [ "$(./two_parts | xargs)" = "${binding#*:}" ] || fail "with ${binding%:*}: $(./two_parts)"
+  done
 }
 
 "test_$1"

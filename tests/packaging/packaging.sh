@@ -89,7 +89,7 @@ test_documented_lines() {
   mkdir -p home build samples/saxpy
   ln -s "$prefix" home/.local
   cp app/* . && rm -r app && cp saxpy.cu samples/saxpy
-  grep -hE '^(nvcc|cc) ' "$SOURCE/docs/migrating.md" >lines
+  grep -hE '^(nvcc|cc) .*-[oc] ' "$SOURCE/README.md" "$SOURCE/docs/migrating.md" >lines
   local line
   while read -r line; do
     HOME=$work/home PKG_CONFIG_PATH=$prefix/lib/pkgconfig eval "${line/ -arch=sm_90/}" </dev/null
