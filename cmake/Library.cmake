@@ -6,21 +6,32 @@ target_compile_features(cudart_lite_options INTERFACE cxx_std_20)
 target_include_directories(cudart_lite_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(cudart_lite_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 
-add_library(cudart_lite_objects OBJECT)
-foreach(directory base driver registry scene launch frames textures cudart_lite)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${directory}/*.cpp)
-  target_sources(cudart_lite_objects PRIVATE ${sources})
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${directory})
-endforeach()
-set_target_properties(cudart_lite_objects PROPERTIES
-  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
-  INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD_MODE GROUP)
-target_compile_options(cudart_lite_objects PRIVATE
-  -O2 -fno-tree-vectorize -fno-lto -ffunction-sections -fdata-sections -Wno-deprecated-declarations
-  # objcopy cannot make a "unique" symbol local.
-  $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
-target_compile_definitions(cudart_lite_objects PRIVATE BOOST_CONTAINER_USER_DEFINED_THROW_CALLBACKS)
-target_link_libraries(cudart_lite_objects PRIVATE cudart_lite_options Boost::headers)
+# cudart_lite_add_objects(TARGET OPTIMISATION DIRECTORY...)
+function(cudart_lite_add_objects target optimisation)
+  add_library(${target} OBJECT)
+  foreach(directory IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${directory}/*.cpp)
+    target_sources(${target} PRIVATE ${sources})
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${directory})
+  endforeach()
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+    INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE
+    ${optimisation} -fno-tree-vectorize -fno-lto -fno-rtti -ffunction-sections -fdata-sections
+    -Wno-deprecated-declarations
+    # Binds the C library's functions at load, and not in the first launch.
+    -fno-plt
+    # objcopy cannot make a "unique" symbol local.
+    $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+  target_compile_definitions(${target} PRIVATE BOOST_CONTAINER_USER_DEFINED_THROW_CALLBACKS)
+  target_link_libraries(${target} PRIVATE cudart_lite_options Boost::headers)
+endfunction()
+
+# What a warm call runs of the lower layers is inline, so the rest of them is compiled for size.
+cudart_lite_add_objects(cudart_lite_objects -O2 cudart_lite frames launch)
+cudart_lite_add_objects(cudart_lite_small_objects -Os textures scene registry driver base)
+set(objects $<TARGET_OBJECTS:cudart_lite_objects> $<TARGET_OBJECTS:cudart_lite_small_objects>)
 
 # Gives the static form of the C++ library that the compiler uses.
 function(cudart_lite_find_cxx_runtime result)
@@ -54,9 +65,9 @@ endif()
 set(cudart_lite_object ${PROJECT_BINARY_DIR}/cudart_lite.o)
 add_custom_command(OUTPUT ${cudart_lite_object}
   COMMAND ${CMAKE_COMMAND} -DLINKER=${CMAKE_LINKER} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY}
-          "-DOBJECTS=$<TARGET_OBJECTS:cudart_lite_objects>" "-DRUNTIME=${cxx_runtime}" -DOUTPUT=${cudart_lite_object}
+          "-DOBJECTS=${objects}" "-DRUNTIME=${cxx_runtime}" -DOUTPUT=${cudart_lite_object}
           -P ${CMAKE_CURRENT_LIST_DIR}/Seal.cmake
-  DEPENDS cudart_lite_objects $<TARGET_OBJECTS:cudart_lite_objects> ${CMAKE_CURRENT_LIST_DIR}/Seal.cmake
+  DEPENDS cudart_lite_objects cudart_lite_small_objects ${objects} ${CMAKE_CURRENT_LIST_DIR}/Seal.cmake
   COMMENT "Sealing the library into one object" VERBATIM)
 
 add_library(cudart_lite STATIC ${cudart_lite_object})

@@ -5,6 +5,7 @@
 
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 #include "driver/loader.h"
 
 using namespace cudart_lite_impl;
@@ -38,7 +39,6 @@ struct SignatureChange {
 
 constexpr std::initializer_list<SignatureChange> kSignatureChanges = {
 #include "changed_signatures.inc"
-#include "driver/known_values.h"
 };
 
 // The toolkit's version of the function, if the driver has only one with other parameters, and otherwise 0.

@@ -70,13 +70,13 @@ typedef struct cudartLiteSceneInfo {
   size_t lateLoads; /* loads that the load policy reported or refused */
 } cudartLiteSceneInfo;
 
-/* Loads nothing. `options` may be NULL. */
+/* Loads nothing, unless CUDA_MODULE_LOADING is EAGER. `options` may be NULL. */
 cudaError_t cudartLiteSceneCreate(cudartLiteScene_t* scene, const cudartLiteSceneOptions* options);
 /* Waits for the context's work, unloads the scene and logs its leaks. Fails while a thread is inside. */
 cudaError_t cudartLiteSceneDestroy(cudartLiteScene_t scene);
 /* Enters the scene on this thread, and makes its context current. */
 cudaError_t cudartLiteScenePush(cudartLiteScene_t scene);
-/* Returns to the scene and context from before the matching push. */
+/* Returns to the scene and context from before the matching push. It leaves the scene even if it fails. */
 cudaError_t cudartLiteScenePop(void);
 /* Gives NULL outside every scene. */
 cudaError_t cudartLiteSceneGetCurrent(cudartLiteScene_t* scene);

@@ -18,7 +18,7 @@ export(EXPORT scale)
 
 get_directory_property(targets DIRECTORY ${cudart_lite_SOURCE_DIR} BUILDSYSTEM_TARGETS)
 get_directory_property(subdirectories DIRECTORY ${cudart_lite_SOURCE_DIR} SUBDIRECTORIES)
-list(REMOVE_ITEM targets cudart_lite cudart_lite_objects cudart_lite_options)
+list(REMOVE_ITEM targets cudart_lite cudart_lite_objects cudart_lite_small_objects cudart_lite_options)
 if(targets OR subdirectories)
   message(FATAL_ERROR "The subproject builds more than the archive: ${targets} ${subdirectories}")
 endif()
