@@ -1,8 +1,10 @@
 // What can be asked of a function or a kernel, occupancy included.
 #include <algorithm>
+#include <span>
 
 #include "simulator/core/attributes.h"
 #include "simulator/core/entry.h"
+#include "simulator/core/launch.h"
 
 namespace cudart_lite_impl::sim {
 namespace {
@@ -143,7 +145,12 @@ void available_dynamic_shared_bytes(size_t* bytes, CUfunction handle, int blocks
                        get_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
 }
 
-void cluster_occupancy(int* /*result*/, CUfunction /*handle*/, const CUlaunchConfig* /*config*/) {
+void cluster_occupancy(int* /*result*/, CUfunction /*handle*/, const CUlaunchConfig* config) {
+  require(config != nullptr);
+  for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+    require(attribute.id != CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY);
+    check_launch_attribute(attribute.id, attribute.value);
+  }
   refuse(CUDA_ERROR_NOT_SUPPORTED, "Clusters are not simulated.");
 }
 

@@ -38,16 +38,21 @@ void device_set_pool(CUdevice device, CUmemoryPool handle) {
 }
 
 #if CUDA_VERSION >= 13000
+CUmemLocation pool_location(const CUmemLocation* location) {
+  require(static_cast<unsigned>(required(location).type) <= CU_MEM_LOCATION_TYPE_HOST_NUMA, CUDA_ERROR_NOT_SUPPORTED);
+  return *location;
+}
+
 void location_get_default_pool(CUmemoryPool* handle, CUmemLocation* location, CUmemAllocationType type) {
-  required(handle) = default_pool(required(location), type).as<CUmemoryPool>();
+  required(handle) = default_pool(pool_location(location), type).as<CUmemoryPool>();
 }
 
 void location_get_pool(CUmemoryPool* handle, CUmemLocation* location, CUmemAllocationType type) {
-  required(handle) = current_pool(required(location), type).as<CUmemoryPool>();
+  required(handle) = current_pool(pool_location(location), type).as<CUmemoryPool>();
 }
 
 void location_set_pool(CUmemLocation* location, CUmemAllocationType type, CUmemoryPool handle) {
-  set_current_pool(required(location), type, get_pool(handle));
+  set_current_pool(pool_location(location), type, get_pool(handle));
 }
 #endif
 

@@ -19,6 +19,7 @@ bool names_device(const CUmemLocation& location) {
 GraphAllocation::GraphAllocation(const CUDA_MEM_ALLOC_NODE_PARAMS& wanted) : parameters_(wanted) {
   const CUmemPoolProps& pool = wanted.poolProps;
   require(wanted.bytesize > 0 && pool.allocType == CU_MEM_ALLOCATION_TYPE_PINNED && names_device(pool.location));
+  require((pool.handleTypes & ~(CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR | CU_MEM_HANDLE_TYPE_FABRIC)) == 0);
   require(pool.handleTypes == CU_MEM_HANDLE_TYPE_NONE, CUDA_ERROR_NOT_SUPPORTED);
   require(wanted.accessDescs != nullptr || wanted.accessDescCount == 0);
   access_.assign(wanted.accessDescs, wanted.accessDescs + wanted.accessDescCount);
