@@ -202,6 +202,10 @@ cudaError_t cudartLiteProfilerWrite(cudartLiteProfileFormat format, const char* 
 
 /* ---- Frames: one stream's work, submitted as cached graphs ---- */
 
+/* In place of a stream in the next three calls, and only there: every stream of the current context, whichever thread
+ * uses it. Any thread may flush such a frame, and the one that began it ends it. */
+#define cudartLiteAllStreams ((cudaStream_t)0xA11)
+
 /* From now on this thread's launches, memsets and copies on `stream` are recorded, with unchanged results. */
 cudaError_t cudartLiteFrameBegin(cudaStream_t stream);
 /* Submits what is recorded. Call it before cuBLAS, the driver API or another runtime touches the stream's work. */
