@@ -39,8 +39,22 @@ void cudartLiteSimulatorSetComputeMode(CUdevice device, CUcomputemode mode);
 
 // How many are alive: "contexts" (active ones), "libraries", "modules", "kernels", "functions", "streams" (created
 // ones), "events", any other Object::kind(), or null for all of those together. Also "allocations" and "bytes" (of
-// every sort of memory, a module's variables included) and "operations" (submitted and not yet run).
+// every sort of memory, a module's variables included), "graph bytes" (of device memory, in executable graphs) and
+// "operations" (submitted and not yet run).
 size_t cudartLiteSimulatorLive(const char* kind);
+
+// What a kernel ran with. None of it changes what a simulated kernel computes.
+struct cudartLiteSimulatorKernelSettings {
+  int carve_out;
+  CUfunc_cache cache_config;  // the kernel's, or else the context's
+  void* window;               // the base of its access-policy window
+  int synchronization_domain;
+  int priority;
+  bool in_graph;
+};
+
+// For the last kernel that ran with `part` in its mangled name. False if there was none.
+bool cudartLiteSimulatorLastKernel(const char* part, cudartLiteSimulatorKernelSettings* settings);
 
 // Copies the last sentence that the simulator printed about a fault or a refusal, as snprintf would.
 size_t cudartLiteSimulatorLastFault(char* text, size_t capacity);

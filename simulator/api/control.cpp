@@ -3,7 +3,9 @@
 #include <cstdio>
 #include <string_view>
 
+#include "simulator/core/graph_exec.h"
 #include "simulator/core/injection.h"
+#include "simulator/core/kernel_settings.h"
 #include "simulator/core/memory.h"
 #include "simulator/core/scheduler.h"
 
@@ -45,8 +47,16 @@ size_t cudartLiteSimulatorLive(const char* kind) {
   const std::string_view name = kind == nullptr ? "" : kind;
   if (name == "allocations") return sim::count_allocations();
   if (name == "bytes") return sim::count_allocated_bytes();
+  if (name == "graph bytes") return sim::count_graph_bytes();
   if (name == "operations") return sim::count_operations();
   return sim::count_objects(kind);
+}
+
+bool cudartLiteSimulatorLastKernel(const char* part, cudartLiteSimulatorKernelSettings* settings) {
+  const sim::Lock lock;
+  const sim::KernelSettings* found = sim::find_last_run(part);
+  if (found != nullptr) *settings = *found;
+  return found != nullptr;
 }
 
 size_t cudartLiteSimulatorLastFault(char* text, size_t capacity) {

@@ -36,12 +36,13 @@ void func_set_attribute(CUfunction handle, CUfunction_attribute attribute, int v
   set_attribute(function.code(), function.attributes, attribute, value);
 }
 
-// Cache and bank settings are hints to hardware that is not there.
 void func_set_cache_config(CUfunction handle, CUfunc_cache config) {
-  get_usable_function(handle);
+  Function& function = get_usable_function(handle);
   check_cache_config(config);
+  function.cache_config = config;
 }
 
+// The bank size is a hint to hardware that is not there.
 void func_set_shared_mem_config(CUfunction handle, CUsharedconfig config) {
   get_usable_function(handle);
   require(config >= CU_SHARED_MEM_CONFIG_DEFAULT_BANK_SIZE && config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
@@ -94,9 +95,10 @@ void kernel_set_attribute(CUfunction_attribute attribute, int value, CUkernel ha
 }
 
 void kernel_set_cache_config(CUkernel handle, CUfunc_cache config, CUdevice device) {
-  get<Kernel>(handle);
-  get_device(device);
+  auto& kernel = get<Kernel>(handle);
+  const CUdevice ordinal = get_device(device).ordinal;
   check_cache_config(config);
+  kernel.cache_configs[ordinal] = config;
 }
 
 void max_active_blocks_with_flags(int* blocks, CUfunction handle, int block_size, size_t shared_bytes, unsigned flags) {

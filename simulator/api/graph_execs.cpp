@@ -26,9 +26,7 @@ void graph_instantiate_with_params(CUgraphExec* handle, CUgraph graph_handle,
     parameters->result_out = CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE;
     fail(CUDA_ERROR_INVALID_VALUE);
   }
-  auto& exec = create<GraphExec>(&context);
-  exec.plan = std::move(plan);
-  exec.flags = parameters->flags & kKeptFlags;
+  GraphExec& exec = create_graph_exec(context, std::move(plan), parameters->flags & kKeptFlags);
   graph.last_executable = share(exec);
   parameters->result_out = CUDA_GRAPH_INSTANTIATE_SUCCESS;
   *handle = exec.as<CUgraphExec>();

@@ -13,7 +13,9 @@ std::shared_ptr<KernelOperation> make_launch(CUfunction handle, const LaunchShap
                                              void** parameters, void** extra) {
   Function& function = get_function(handle, *stream.context);
   require(function.context == stream.context, CUDA_ERROR_INVALID_HANDLE);
-  return std::make_shared<KernelOperation>(function, shape, parameters, extra);
+  auto launch = std::make_shared<KernelOperation>(function, shape, parameters, extra);
+  take_settings(launch->settings, stream);
+  return launch;
 }
 
 void launch_kernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -89,6 +91,7 @@ void launch_kernel_ex(const CUlaunchConfig* given, CUfunction function, void** p
   }
   const auto launch = make_launch(function, shape, stream, parameters, extra);
   launch->attributes.assign(attributes.begin(), attributes.end());
+  take_settings(launch->settings, attributes);
   submit(stream, launch);
   for (Event* event : events) {
     if (!capture_event_record(*event, stream, CU_EVENT_RECORD_DEFAULT)) record_event(*event, stream);

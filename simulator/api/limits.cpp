@@ -47,7 +47,9 @@ void ctx_set_limit(CUlimit limit, size_t value) {
   Context& context = current_context();
   size_t& setting = limit_of(context, limit);
   synchronize(context);
-  setting = granted_limit(context, limit, value);
+  const size_t granted = granted_limit(context, limit, value);
+  if (limit == CU_LIMIT_STACK_SIZE && granted != setting) ++context.stack_changes;
+  setting = granted;
 }
 
 }  // namespace

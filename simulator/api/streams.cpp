@@ -159,6 +159,23 @@ void event_record_with_flags(CUevent event_handle, CUstream stream_handle, unsig
 
 void event_record(CUevent event, CUstream stream) { event_record_with_flags(event, stream, CU_EVENT_RECORD_DEFAULT); }
 
+// The event is recorded in a stream of its own, which waits for all the others and holds none of them up.
+void ctx_record_event(CUcontext context_handle, CUevent event_handle) {
+  Context& context = get_context(context_handle);
+  Event& event = get_event(event_handle);
+  require(event.context.get() == &context, CUDA_ERROR_INVALID_HANDLE);
+  forbid_capture(context);
+  std::vector<Point> work = all_work_of(context);
+  const bool idle = work.empty();
+  auto& stream = create<Stream>(&context);
+  stream.flags = CU_STREAM_NON_BLOCKING;
+  enqueue(stream, nullptr, std::move(work));
+  event.capture = nullptr;
+  record_event(event, stream);
+  if (idle) advance(stream.end());
+  destroy(stream);
+}
+
 // Whether the event has happened, which the caller may be polling for.
 bool poll_event(Event& event) {
   forbid_capture(event);
@@ -218,6 +235,7 @@ EXPORT(cuEventCreate, 2000, "", event_create);
 EXPORT(cuEventDestroy, 4000, "_v2", event_destroy);
 EXPORT_PTSZ(cuEventRecord, 2000, "", event_record);
 EXPORT_PTSZ(cuEventRecordWithFlags, 11010, "", event_record_with_flags);
+EXPORT(cuCtxRecordEvent, 12050, "", ctx_record_event);
 EXPORT(cuEventQuery, 2000, "", event_query);
 EXPORT(cuEventSynchronize, 2000, "", event_synchronize);
 EXPORT(cuEventElapsedTime, 2000, "", event_elapsed_time);

@@ -38,6 +38,7 @@ void deactivate(Context& context) {
   context.active = false;
   destroy_objects_of(context);
   free_memory_of(context);
+  context.device.used_bytes -= std::exchange(context.graph_reserve, 0);
   context.legacy_stream = nullptr;
 }
 

@@ -27,6 +27,9 @@ struct Context : Object {
   unsigned flags = 0;
   CUresult& fault = device.fault;
   std::array<size_t, CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1> limits{};
+  uint64_t stack_changes = 0;  // each leaves the executable graphs behind
+  size_t graph_bytes = 0;      // of device memory, in its executable graphs
+  size_t graph_reserve = 0;    // the most that has been, which the driver keeps
   CUfunc_cache cache_config = CU_FUNC_CACHE_PREFER_NONE;
   std::shared_ptr<Stream> legacy_stream;
   std::vector<uint64_t> peers;  // ids of the contexts whose memory its kernels may use

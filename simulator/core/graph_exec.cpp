@@ -6,6 +6,12 @@
 namespace cudart_lite_impl::sim {
 namespace {
 
+// Four kernels take 120 KiB on an H200. How that divides between the graph and its nodes is a guess.
+constexpr size_t kBytesPerGraph = size_t{112} << 10;
+constexpr size_t kBytesPerNode = size_t{2} << 10;
+
+constinit size_t all_graph_bytes = 0;
+
 using StepIndices = std::unordered_map<const Node*, size_t>;
 
 // Runs the newest node that is ready first: the order most likely to upset a missing dependency.
@@ -62,10 +68,28 @@ CUgraphExecUpdateResultInfo compare_plans(const Plan& plan, const Plan& next) {
 void take_tasks(Plan& plan, Plan& next) {
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     Step& step = plan.steps[i];
-    step.task = std::move(next.steps[i].task);
+    replace_task(step.task, std::move(next.steps[i].task));
     for (size_t body = 0; body < step.bodies.size(); ++body) take_tasks(step.bodies[body], next.steps[i].bodies[body]);
   }
   plan.user_objects = std::move(next.user_objects);
+}
+
+// Fixes a kernel's settings as they are now.
+void build_task(Task& task) {
+  auto* kernel = std::get_if<KernelOperation>(&task.work);
+  if (kernel == nullptr) return;
+  require_loaded(task);
+  take_settings(kernel->settings, *kernel->function);
+  take_settings(kernel->settings, kernel->attributes);
+  kernel->settings.in_graph = true;
+}
+
+// The driver reuses the memory of destroyed graphs, and never gives it back.
+void reserve_graph_bytes(Context& context, size_t bytes) {
+  const size_t more = std::max(context.graph_bytes + bytes, context.graph_reserve) - context.graph_reserve;
+  require(context.device.used_bytes + more <= kDeviceMemoryBytes, CUDA_ERROR_OUT_OF_MEMORY);
+  context.device.used_bytes += more;
+  context.graph_reserve += more;
 }
 
 }  // namespace
@@ -96,6 +120,7 @@ Plan make_plan(const Graph& graph) {
     Step& step = plan.steps.emplace_back();
     step.node = node->as<CUgraphNode>();
     step.task = node->task;
+    build_task(step.task);
     for (const Edge& edge : node->dependencies) step.dependencies.push_back(indices.at(edge.node));
     for (CUgraph body : node->bodies) step.bodies.push_back(make_plan(get_graph(body)));
   }
@@ -104,6 +129,27 @@ Plan make_plan(const Graph& graph) {
   return plan;
 }
 
+void GraphExec::release() {
+  plan = {};
+  context->graph_bytes -= bytes;
+  all_graph_bytes -= bytes;
+}
+
+GraphExec& create_graph_exec(Context& context, Plan plan, unsigned long long flags) {
+  const size_t bytes = kBytesPerGraph + kBytesPerNode * plan.steps.size();
+  reserve_graph_bytes(context, bytes);
+  auto& exec = create<GraphExec>(&context);
+  exec.plan = std::move(plan);
+  exec.flags = flags;
+  exec.stack_changes = context.stack_changes;
+  exec.bytes = bytes;
+  context.graph_bytes += bytes;
+  all_graph_bytes += bytes;
+  return exec;
+}
+
+size_t count_graph_bytes() { return all_graph_bytes; }
+
 GraphExec& get_graph_exec(CUgraphExec handle) { return get<GraphExec>(handle, CUDA_ERROR_INVALID_VALUE); }
 
 Step& get_step(CUgraphExec exec, CUgraphNode node) {
@@ -111,7 +157,14 @@ Step& get_step(CUgraphExec exec, CUgraphNode node) {
   return required(get_graph_exec(exec).plan.find(node));
 }
 
+void require_loaded(const Task& task) {
+  const auto* kernel = std::get_if<KernelOperation>(&task.work);
+  if (kernel != nullptr && kernel->function->destroyed)
+    crash("A graph's kernel was used after its module was unloaded.");
+}
+
 CUgraphExecUpdateResult check_update(const Task& task, const Task& next) {
+  require_loaded(task);
   if (task.type != next.type) return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
   bool allowed = true;
   if (const auto* kernel = std::get_if<KernelOperation>(&task.work)) {
@@ -124,6 +177,15 @@ CUgraphExecUpdateResult check_update(const Task& task, const Task& next) {
     allowed = may_replace(fill->parameters, std::get<MemsetOperation>(next.work).parameters);
   }
   return allowed ? CU_GRAPH_EXEC_UPDATE_SUCCESS : CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
+}
+
+void replace_task(Task& task, Task next) {
+  if (auto* kernel = std::get_if<KernelOperation>(&next.work)) {
+    const auto& earlier = std::get<KernelOperation>(task.work);
+    kernel->settings = earlier.settings;
+    if (kernel->function != earlier.function) build_task(next);
+  }
+  task = std::move(next);
 }
 
 CUgraphExecUpdateResultInfo update_plan(Plan& plan, const Graph& graph) {

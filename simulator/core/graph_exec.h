@@ -35,18 +35,27 @@ Plan make_plan(const Graph& graph);
 
 struct GraphExec : Object {
   const char* kind() const override { return "executable graphs"; }
-  void release() override { plan = {}; }
+  void release() override;
 
   Plan plan;
   unsigned long long flags = 0;
-  Point last_launch;  // launches of one executable graph do not overlap
+  Point last_launch;           // launches of one executable graph do not overlap
+  uint64_t stack_changes = 0;  // the context's, when it was built
+  size_t bytes = 0;            // of device memory
 };
+
+GraphExec& create_graph_exec(Context& context, Plan plan, unsigned long long flags);
+size_t count_graph_bytes();
 
 GraphExec& get_graph_exec(CUgraphExec handle);
 Step& get_step(CUgraphExec exec, CUgraphNode node);
 
+// Aborts if the task is a kernel whose module was unloaded, since the driver would follow a dangling pointer.
+void require_loaded(const Task& task);
 // Whether an executable graph's task may be replaced by `next`.
 CUgraphExecUpdateResult check_update(const Task& task, const Task& next);
+// A kernel keeps the settings that it was built with, unless its function changes.
+void replace_task(Task& task, Task next);
 // Gives the plan the tasks of a graph of the same shape, or says why not and changes nothing.
 CUgraphExecUpdateResultInfo update_plan(Plan& plan, const Graph& graph);
 

@@ -24,6 +24,12 @@ struct Sequence : Operation {
   size_t next = 0;
 };
 
+struct StaleStack : Operation {
+  bool run(Context& /*context*/) override {
+    throw Fault{CUDA_ERROR_ILLEGAL_ADDRESS, "A graph ran that was built before the stack size changed."};
+  }
+};
+
 // What one launch does, in order.
 struct Selection {
   std::vector<Task> tasks;
@@ -79,6 +85,15 @@ std::shared_ptr<Operation> take_operation(Task& task) {
   return nullptr;
 }
 
+// Of all that a stream gives its kernels, a graph's take only the priority. True if the task is a kernel.
+bool prepare_kernel(Task& task, const GraphExec& exec, const Stream& stream) {
+  auto* kernel = std::get_if<KernelOperation>(&task.work);
+  if (kernel == nullptr) return false;
+  require_loaded(task);
+  if ((exec.flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY) == 0) kernel->settings.priority = stream.priority;
+  return true;
+}
+
 void submit_event_task(CUgraphNodeType type, Event& event, Stream& stream) {
   if (type == CU_GRAPH_NODE_TYPE_EVENT_RECORD) {
     event.capture = nullptr;
@@ -99,6 +114,9 @@ void launch_graph(GraphExec& exec, Stream& stream) {
 
   auto sequence = std::make_shared<Sequence>();
   for (Task& task : selection.tasks) {
+    if (prepare_kernel(task, exec, stream) && exec.stack_changes != exec.context->stack_changes) {
+      sequence->operations.push_back(std::make_shared<StaleStack>());
+    }
     if (auto operation = take_operation(task)) {
       sequence->operations.push_back(std::move(operation));
     } else if (const auto* event = std::get_if<std::shared_ptr<Event>>(&task.work)) {

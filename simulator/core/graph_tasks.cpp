@@ -98,6 +98,7 @@ Task make_replacement(const Task& task, const CUgraphNodeParams& parameters) {
   if (auto* kernel = std::get_if<KernelOperation>(&next.work)) {
     const auto& earlier = std::get<KernelOperation>(task.work);
     kernel->attributes = earlier.attributes;
+    kernel->settings = earlier.settings;
     kernel->shape.cooperative = earlier.shape.cooperative;
   }
   return next;
@@ -143,7 +144,7 @@ void change_step(Step& step, const CUgraphNodeParams& parameters) {
   }
   Task next = make_replacement(step.task, parameters);
   require(check_update(step.task, next) == CU_GRAPH_EXEC_UPDATE_SUCCESS);
-  step.task = std::move(next);
+  replace_task(step.task, std::move(next));
 }
 
 CUDA_MEMCPY3D describe_copy(const CopyTask& copy) {

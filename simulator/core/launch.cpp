@@ -136,6 +136,7 @@ KernelOperation::KernelOperation(Function& kernel, const LaunchShape& launch_sha
   arguments = copy_arguments(kernel.code(), parameters, extra);
   if (!kernel.code().refusal.empty()) refuse(CUDA_ERROR_NOT_SUPPORTED, kernel.code().refusal);
   references = capture_references(*kernel.module);
+  take_settings(settings, kernel);
   kernel.loaded = true;
 }
 
@@ -146,6 +147,7 @@ bool KernelOperation::run(Context& /*context*/) {
     throw Fault{CUDA_ERROR_ILLEGAL_ADDRESS, "Kernel " + function->code().name + " ran after its module was unloaded."};
   }
   if (!running) {
+    note_run(*function, settings);
     running =
         std::make_shared<Running>(ptx::Launch{function->instance.get(), &function->code(), shape.grid, shape.block,
                                               shape.shared_bytes, arguments, shape.cooperative, kMultiprocessors},

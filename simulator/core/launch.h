@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "simulator/core/kernel_settings.h"
 #include "simulator/core/module.h"
 #include "simulator/core/operation.h"
 #include "simulator/core/texture.h"
@@ -37,6 +38,7 @@ class KernelOperation : public Operation {
   std::vector<std::byte> arguments;           // laid out as function->code().parameters says
   std::vector<CUlaunchAttribute> attributes;  // from cuLaunchKernelEx
   std::vector<BoundTexture> references;       // as they were bound when this was made
+  KernelSettings settings{};
 
  private:
   struct Running;

@@ -30,6 +30,7 @@ struct Function : Object {
   std::shared_ptr<const ptx::Instance> instance;
   size_t index = 0;
   FunctionAttributes attributes;
+  CUfunc_cache cache_config = CU_FUNC_CACHE_PREFER_NONE;
   bool loaded = false;
 };
 
@@ -54,6 +55,7 @@ struct Kernel : Object {
   Library* library = nullptr;
   size_t index = 0;
   std::map<CUdevice, FunctionAttributes> attributes;
+  std::map<CUdevice, CUfunc_cache> cache_configs;
 };
 
 struct Library : Object {
