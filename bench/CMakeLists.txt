@@ -14,7 +14,10 @@ add_library(workloads_libcudart MODULE)
 set_target_properties(workloads_libcudart PROPERTIES PREFIX "")
 target_link_libraries(workloads_libcudart PRIVATE workloads CUDA::cudart_static)
 
-add_executable(runtime_benchmarks harness.cpp startup.cpp launches.cpp scenes.cpp frames.cpp kernels.fatbin)
+add_subdirectory(steps)
+
+add_executable(runtime_benchmarks harness.cpp startup.cpp launches.cpp scenes.cpp frames.cpp comparison.cpp
+  contender.cpp kernels.fatbin)
 target_link_libraries(runtime_benchmarks PRIVATE workloads benchmark::benchmark CUDA::cuda_driver)
 target_link_options(runtime_benchmarks PRIVATE LINKER:--wrap=malloc)
 set_target_properties(runtime_benchmarks PROPERTIES SKIP_BUILD_RPATH ON)
@@ -22,7 +25,7 @@ add_executable(simulator_sort simulator_sort.cu)
 target_link_libraries(simulator_sort PRIVATE benchmark::benchmark)
 cudart_lite_replace_runtime(runtime_benchmarks simulator_sort)
 
-add_custom_target(gpu_benchmarks DEPENDS runtime_benchmarks workloads_libcudart)
+add_custom_target(gpu_benchmarks DEPENDS runtime_benchmarks workloads_libcudart steps_lite steps_libcudart)
 add_custom_target(benchmarks DEPENDS gpu_benchmarks simulator_sort)
 
 function(link_with_each_runtime name source)

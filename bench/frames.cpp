@@ -1,157 +1,115 @@
-// A step in a frame, against the same step on libcudart. Times are microseconds a step: "host" until the last call
-// returns, and "done" until the GPU has finished. Each "x" is how many times less cudart_lite takes.
-#include <cuda.h>
-
+// Steps in frames, against the same steps on libcudart. The rows that start with "frame" are chains of tiny kernels,
+// and those that start with "step_" have the shapes of real programs.
 #include <barrier>
-#include <thread>
+#include <future>
 
+#include "bench/comparison.h"
 #include "bench/harness.h"
-#include "cudart_lite/cudart_lite.hpp"
 
 namespace {
 
 constexpr int kWarmUpSteps = 4;
+constexpr std::nullopt_t kNoGraphs = std::nullopt;
 
-void framed_step(const Step& step) {
-  cudart_lite::Frame frame(step.stream);
-  lite().step(step);
-  CHECK(frame.end());
-}
+const Comparison kComparisons[] = {
+    {"step_branches", {Shape::kBranches}, 50, 300},
+    {"step_uploads", {Shape::kUploads}, 50, 300},
+    {"step_read_backs", {Shape::kReadBacks}, 50, 200},
+    {"step_loops", {Shape::kLoops}, 400, 300},
+    {"step_random", {Shape::kRandom}, 400, 300},
+    {"step_thrust", {Shape::kThrust}, 50, 200, kNoGraphs},
+    {"step_engine/threads:1", {Shape::kEngine, 1}, 50, 150, kNoGraphs},
+    {"step_engine/threads:4", {Shape::kEngine, 4}, 50, 150, kNoGraphs},
+    {"step_large", {Shape::kLarge, 1 << 23}, 10, 60},
+    {"step_first_long_frame", {Shape::kEqualLaunches, 20000}, 0, 1},
+    {"step_200000_kernels", {Shape::kChanged, 200000}, 2, 2, kNoGraphs},
 
-struct StepTimes {
-  double host;
-  double done;
+    {"frame_all_changed/kernels:5", {Shape::kChanged, 5}, kWarmUpSteps, 300},
+    {"frame_all_changed/kernels:200", {Shape::kChanged, 200}, kWarmUpSteps, 300},
+    {"frame_all_changed/kernels:2000", {Shape::kChanged, 2000}, kWarmUpSteps, 30},
+    {"frame_all_changed/kernels:20000", {Shape::kChanged, 20000}, kWarmUpSteps, 5},
+    {"frame_unchanged", {Shape::kUnchanged, 200}, kWarmUpSteps, 300},
+    {"frame_against_capture", {Shape::kChanged, 200}, kWarmUpSteps, 300, Way::kCaptured, true},
+    {"frame_against_replay", {Shape::kChanged, 200}, kWarmUpSteps, 300, Way::kReplayed, true},
+    {"frame_with_uploads", {Shape::kWithConstants, 200}, kWarmUpSteps, 300},
+    {"frame_never_repeating", {Shape::kNeverRepeating, 200}, kWarmUpSteps, 300},
 };
 
-template <class Submit>
-StepTimes time_step(const World& world, const Step& step, Submit& submit) {
-  const Stopwatch watch;
-  submit(step);
-  const double host = watch.microseconds();
-  world.wait();
-  return {host, watch.microseconds()};
-}
+[[maybe_unused]] const bool kRegistered = [] {
+  for (const Comparison& comparison : kComparisons) register_comparison(comparison);
+  return true;
+}();
 
-// `change` makes the next step from the last.
-template <class Baseline, class Change>
-void compare_steps(benchmark::State& state, int kernels, int uploads, Baseline baseline, Change change) {
-  const World world;
-  Step step = world.step(kernels);
-  step.uploads = uploads;
-  for (int i = 0; i < kWarmUpSteps; ++i) {
-    change(step);
-    time_step(world, step, framed_step);
-    time_step(world, step, baseline);
+constexpr int kThreads = 8;
+constexpr int kThreadKernels = 200;
+constexpr int kThreadSteps = 40;
+
+// Meets the other threads before and after its timed steps, and returns its checksum.
+uint64_t step_on_thread(Way way, std::barrier<>& together) try {
+  cudartLiteScene_t scene = nullptr;
+  if (way == Way::kFramed) {
+    require_lite(additions().create_scene(&scene, nullptr));
+    require_lite(additions().push_scene(scene));
   }
-  Samples samples;
-  for (auto _ : state) {
-    change(step);
-    const size_t allocations = allocation_count();
-    const StepTimes ours = time_step(world, step, framed_step);
-    samples.add("allocations", static_cast<double>(allocation_count() - allocations));
-    const StepTimes theirs = time_step(world, step, baseline);
-    samples.add("host", ours.host);
-    samples.add("done", ours.done);
-    samples.add("libcudart_host", theirs.host);
-    samples.add("libcudart_done", theirs.done);
+  Contender contender(way, {Shape::kChanged, kThreadKernels});
+  for (int i = 0; i < kWarmUpSteps; ++i) contender.step();
+  together.arrive_and_wait();
+  for (int i = 0; i < kThreadSteps; ++i) contender.step();
+  together.arrive_and_wait();
+  if (way == Way::kFramed) {
+    require_lite(additions().pop_scene());
+    require_lite(additions().destroy_scene(scene));
   }
-  samples.report(state);
-  state.counters["host_x"] = samples.median("libcudart_host") / samples.median("host");
-  state.counters["done_x"] = samples.median("libcudart_done") / samples.median("done");
+  return contender.checksum();
+} catch (...) {
+  together.arrive_and_drop();
+  throw;
 }
 
-void change_arguments(Step& step) { step.argument += 1; }
-
-void frame_all_changed(benchmark::State& state) {
-  compare_steps(state, static_cast<int>(state.range(0)), 0, libcudart().step, change_arguments);
-}
-BENCHMARK(frame_all_changed)->ArgName("kernels")->Arg(5)->Arg(200)->Iterations(300);
-BENCHMARK(frame_all_changed)->ArgName("kernels")->Arg(2000)->Iterations(30);
-BENCHMARK(frame_all_changed)->ArgName("kernels")->Arg(20000)->Iterations(5);
-
-void frame_unchanged(benchmark::State& state) {
-  compare_steps(state, 200, 0, libcudart().step, [](Step&) {});
-}
-BENCHMARK(frame_unchanged)->Iterations(300);
-
-void frame_against_capture(benchmark::State& state) {
-  cudaGraphExec_t graph = nullptr;
-  compare_steps(
-      state, 200, 0, [&](const Step& step) { libcudart().captured_step(step, &graph); }, change_arguments);
-  CHECK(cudaGraphExecDestroy(graph));
-}
-BENCHMARK(frame_against_capture)->Iterations(300);
-
-// The floor: one graph that is launched again as it is.
-void frame_against_replay(benchmark::State& state) {
-  cudaGraphExec_t graph = nullptr;
-  const auto replay = [&](const Step& step) {
-    graph == nullptr ? libcudart().captured_step(step, &graph) : CHECK(cuGraphLaunch(graph, step.stream));
-  };
-  compare_steps(state, 200, 0, replay, change_arguments);
-  CHECK(cudaGraphExecDestroy(graph));
-}
-BENCHMARK(frame_against_replay)->Iterations(300);
-
-void frame_with_uploads(benchmark::State& state) { compare_steps(state, 200, 10, libcudart().step, change_arguments); }
-BENCHMARK(frame_with_uploads)->Iterations(300);
-
-void frame_never_repeating(benchmark::State& state) {
-  compare_steps(state, 200, 0, libcudart().step, [](Step& step) { ++step.sequence; });
-}
-BENCHMARK(frame_never_repeating)->Iterations(300);
-
-// Each thread steps its own world, with all arguments changed, and waits for it after every step.
-double kernels_per_second(int threads, bool in_scenes) {
-  constexpr int kKernels = 200;
-  constexpr int kSteps = 40;
-  std::barrier together(threads + 1);
-  std::vector<std::jthread> workers(threads);
-  for (std::jthread& worker : workers) {
-    worker = std::jthread([&] {
-      const World world;
-      const cudart_lite::Scene scene;
-      const auto inside = scene.enter();
-      Step step = world.step(kKernels);
-      for (int i = -kWarmUpSteps; i < kSteps; ++i) {
-        if (i == 0) together.arrive_and_wait();
-        change_arguments(step);
-        in_scenes ? framed_step(step) : libcudart().step(step);
-        world.wait();
-      }
-      CHECK(in_scenes ? lite().last_error() : libcudart().last_error());
-      together.arrive_and_wait();
-    });
-  }
+// Returns the threads' checksums.
+std::vector<uint64_t> time_threads(Way way, Samples& samples) {
+  std::barrier together(kThreads + 1);
+  std::future<uint64_t> threads[kThreads];
+  for (auto& thread : threads) thread = std::async(std::launch::async, step_on_thread, way, std::ref(together));
   together.arrive_and_wait();
   const Stopwatch watch;
   together.arrive_and_wait();
-  return 1e6 * threads * kKernels * kSteps / watch.microseconds();
+  samples.add(way == Way::kFramed ? "kernels/s" : "libcudart_kernels/s",
+              1e6 * kThreads * kThreadKernels * kThreadSteps / watch.microseconds());
+  std::vector<uint64_t> checksums;
+  for (auto& thread : threads) checksums.push_back(thread.get());
+  return checksums;
 }
 
+// Each thread steps a simulation of its own, in a scene of its own, and waits for it after every step.
 void frames_on_threads(benchmark::State& state) {
-  Samples samples;
-  for (auto _ : state) {
-    samples.add("kernels/s", kernels_per_second(8, true));
-    samples.add("libcudart_kernels/s", kernels_per_second(8, false));
-  }
-  samples.report(state);
-  state.counters["x"] = samples.median("kernels/s") / samples.median("libcudart_kernels/s");
+  run_or_fail(state, [&] {
+    Samples samples;
+    Way first = Way::kFramed, second = Way::kPlain;
+    for (auto _ : state) {
+      const std::vector<uint64_t> checksums = time_threads(first, samples);
+      if (time_threads(second, samples) != checksums) throw std::runtime_error("WRONG RESULT in frames");
+      std::swap(first, second);
+    }
+    for (const char* rate : {"kernels/s", "libcudart_kernels/s"}) state.counters[rate] = samples.median(rate);
+    state.counters["x"] = samples.median("kernels/s") / samples.median("libcudart_kernels/s");
+  });
 }
 BENCHMARK(frames_on_threads)->Iterations(5);
 
-// The heap that a stream's cached graphs hold, the driver's share included.
+// The heap that a step's cached graphs hold, the driver's share included. Graphs that earlier rows left in the cache
+// hide some of it, so run each size alone for a figure to quote.
 void frame_memory(benchmark::State& state) {
-  const int kernels = static_cast<int>(state.range(0));
-  for (auto _ : state) {
-    const World world;
-    lite().step(world.step(kernels));
-    world.wait();
-    const size_t before = heap_in_use();
-    for (int i = 0; i < kWarmUpSteps; ++i) time_step(world, world.step(kernels), framed_step);
-    state.counters["bytes/kernel"] = (static_cast<double>(heap_in_use()) - static_cast<double>(before)) / kernels;
-  }
+  run_or_fail(state, [&] {
+    const int kernels = static_cast<int>(state.range(0));
+    for (auto _ : state) {
+      Contender contender(Way::kFramed, {Shape::kChanged, kernels});
+      const auto before = static_cast<double>(heap_in_use());
+      for (int i = 0; i < kWarmUpSteps; ++i) contender.step();
+      state.counters["bytes/kernel"] = (static_cast<double>(heap_in_use()) - before) / kernels;
+    }
+  });
 }
-BENCHMARK(frame_memory)->ArgName("kernels")->Arg(200)->Arg(2000)->Arg(20000)->Iterations(1);
+BENCHMARK(frame_memory)->ArgName("kernels")->Arg(200)->Arg(2000)->Arg(20000)->Arg(200000)->Iterations(1);
 
 }  // namespace

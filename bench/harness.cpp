@@ -6,12 +6,25 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <iomanip>
 
 #include "cudart_lite/cudart_lite.h"
 
 namespace {
 thread_local size_t calls_of_malloc = 0;
-}
+bool any_row_failed = false;
+
+// A row with a label is printed as that alone. --benchmark_out still has all its counters.
+class BriefReporter : public benchmark::ConsoleReporter {
+ public:
+  BriefReporter() : ConsoleReporter(OO_None) {}
+
+  void PrintRunData(const Run& run) override {
+    if (run.report_label.empty() || run.run_type == Run::RT_Aggregate) return ConsoleReporter::PrintRunData(run);
+    GetOutputStream() << std::left << std::setw(32) << run.run_name.function_name << run.report_label << std::endl;
+  }
+};
+}  // namespace
 
 // The linker's --wrap sends the library's calls here, and not the driver's.
 extern "C" void* __real_malloc(size_t bytes);
@@ -43,6 +56,15 @@ void check(int status, const char* what) {
   exit(1);
 }
 
+void run_or_fail(benchmark::State& state, const std::function<void()>& row) {
+  try {
+    row();
+  } catch (const std::exception& error) {
+    any_row_failed = true;
+    state.SkipWithError(error.what());
+  }
+}
+
 World::World() {
   CHECK(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
   CHECK(cudaMalloc(reinterpret_cast<void**>(&data_), kStepFloats * sizeof(float)));
@@ -54,10 +76,10 @@ World::~World() {
   CHECK(cudaStreamDestroy(stream_));
 }
 
-double Samples::median(const std::string& name) {
+double Samples::percentile(const std::string& name, size_t percent) {
   std::vector<double>& values = values_.at(name);
   std::ranges::sort(values);
-  return values[values.size() / 2];
+  return values[values.size() * percent / 100];
 }
 
 void Samples::report(benchmark::State& state) {
@@ -66,4 +88,10 @@ void Samples::report(benchmark::State& state) {
   for (const auto& [name, values] : values_) state.counters[name] = median(name);
 }
 
-BENCHMARK_MAIN();
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  BriefReporter reporter;
+  benchmark::RunSpecifiedBenchmarks(&reporter);
+  return any_row_failed ? 1 : 0;
+}

@@ -4,6 +4,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,6 +22,9 @@ size_t allocation_count();
 // Ends the program, so that no figure is printed for work that failed.
 void check(int status, const char* what);
 #define CHECK(...) check(__VA_ARGS__, #__VA_ARGS__)
+
+// If `row` throws, reports that in place of its figures and fails the program after the other rows.
+void run_or_fail(benchmark::State& state, const std::function<void()>& row);
 
 // A stream and its data, in the current context.
 class World {
@@ -42,7 +46,8 @@ class World {
 class Samples {
  public:
   void add(const std::string& name, double value) { values_[name].push_back(value); }
-  double median(const std::string& name);
+  double percentile(const std::string& name, size_t percent);
+  double median(const std::string& name) { return percentile(name, 50); }
   // Makes each median a counter, after checking that neither runtime had an error.
   void report(benchmark::State& state);
 

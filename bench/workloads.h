@@ -6,21 +6,16 @@
 
 #include <cstdint>
 
-// One simulation step: a chain of small dependent kernels on one stream.
+// A chain of small dependent kernels on one stream.
 struct Step {
   cudaStream_t stream = nullptr;
   float* data = nullptr;  // kStepFloats of device memory
   int kernels = 0;
-  float argument = 0;     // passed to every kernel, and uploaded
-  int uploads = 0;        // this many constant uploads, and as many memsets, spread over the step
-  uint64_t sequence = 0;  // seeds the choice of kernels
+  float argument = 0;  // passed to every kernel
 };
 inline constexpr int kStepFloats = 1024;
 
 struct Workloads {
-  void (*step)(const Step& step);
-  // The same through stream capture and cudaGraphExecUpdate. `graph` starts null.
-  void (*captured_step)(const Step& step, cudaGraphExec_t* graph);
   // One kernel, `step.kernels` times.
   void (*repeat_launch)(const Step& step);
   const void* repeated_kernel;
