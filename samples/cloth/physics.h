@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "vec3.h"
+#include "../common/vec3.h"
 
 constexpr int kSide = 28;  // particles along an edge
 constexpr int kParticles = kSide * kSide;

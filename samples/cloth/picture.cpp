@@ -1,10 +1,6 @@
 #include "picture.h"
 
-#include <cstdint>
-#include <fstream>
-#include <stdexcept>
-#include <string>
-
+#include "../common/bitmap.h"
 #include "terrain.h"
 
 namespace {
@@ -151,20 +147,6 @@ void write_picture(const char* path, const std::vector<Panel>& panels) {
   canvases.reserve(panels.size());
   for (const Panel& panel : panels) canvases.push_back(render(panel));
 
-  const uint32_t width = kPanelSize * panels.size(), bytes = 3 * width * kPanelSize;
-  const uint32_t header[] = {54 + bytes, 0, 54, 40, width, kPanelSize, 1 | 24 << 16, 0, bytes, 0, 0, 0, 0};
-  std::ofstream file(path, std::ios::binary);
-  file.write("BM", 2).write(reinterpret_cast<const char*>(header), sizeof header);
-  for (size_t y = 0; y < kCanvasSize; y += 2) {
-    for (const std::vector<Vec3>& canvas : canvases) {
-      for (size_t x = 0; x < kCanvasSize; x += 2) {
-        const Vec3* block = &canvas[y * kCanvasSize + x];
-        const Vec3 colour = (block[0] + block[1] + block[kCanvasSize] + block[kCanvasSize + 1]) * 0.25f;
-        for (float channel : {colour.z, colour.y, colour.x}) {
-          file.put(char(std::lround(255 * std::pow(std::min(channel, 1.f), 1 / 2.2f))));
-        }
-      }
-    }
-  }
-  if (!file.flush()) throw std::runtime_error(std::string("cannot write ") + path);
+  write_bitmap(path, kPanelSize * panels.size(), kPanelSize,
+               [&](size_t x, size_t y) { return canvases[x / kCanvasSize][y * kCanvasSize + x % kCanvasSize]; });
 }

@@ -1,7 +1,5 @@
 #include "solver.h"
 
-#include <stdexcept>
-
 #include "terrain.h"
 
 __constant__ Vec3 gravity;
@@ -19,10 +17,6 @@ __global__ void collide_particles(Particle* particles, cudaTextureObject_t terra
   const Vec3 at = particle.position * (1 / kTerrainSize);
   const float4 texel = tex2D<float4>(terrain, at.x + 0.5f, at.z + 0.5f);
   collide(particle, {{texel.x, texel.y, texel.z}, texel.w});
-}
-
-void check(cudaError_t result) {
-  if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
 }
 
 void set_weather(const Weather& weather) {

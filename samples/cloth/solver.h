@@ -1,10 +1,8 @@
 // The cloth solver: plain CUDA, which links against any runtime and knows nothing of scenes or frames.
 #pragma once
 
+#include "../common/check.h"
 #include "physics.h"
-
-// Throws std::runtime_error unless `result` is cudaSuccess.
-void check(cudaError_t result);
 
 // Sets the __constant__ variables that every cloth's kernels read.
 void set_weather(const Weather& weather);
