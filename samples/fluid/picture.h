@@ -1,0 +1,7 @@
+// Draws the tank at several moments, side by side.
+#pragma once
+
+#include "tank.h"
+
+// Writes a BMP file. Throws std::runtime_error if it cannot.
+void write_picture(const char* path, const std::vector<Particles>& moments);
