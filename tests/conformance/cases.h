@@ -9,6 +9,7 @@
 #include <cstring>
 #include <vector>
 
+#include "tests/conformance/framed.h"
 #include "tests/conformance/show.h"
 
 struct Case {
@@ -35,6 +36,7 @@ inline void run_cases(size_t& next) {
     const Case& current = all_cases[next++];
     printf("== %s\n", current.name);
     current.body();
+    after_case();
     last = current.isolated || next == all_cases.size() || all_cases[next].isolated;
   }
 }

@@ -112,12 +112,14 @@ CASE(driver_handles) {
   void* arguments[] = {&amount};
   cudaFunction_t function = nullptr;
   SHOW(cudaGetFuncBySymbol(&function, address_of(add)));
+  before_bypass();
   VALUE(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
   VALUE(take_total());
 #if CUDART_VERSION >= 12010
   cudaKernel_t kernel = nullptr;
   SHOW(cudaGetKernel(&kernel, address_of(add)));
   SHOW(cudaLaunchKernel(static_cast<const void*>(kernel), 1, 2, arguments, 0, nullptr));
+  before_bypass();
   VALUE(cuLaunchKernel(reinterpret_cast<CUfunction>(kernel), 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
   VALUE(take_total());
   SINCE(13000) SHOW(cudaLaunchKernel(static_cast<const void*>(function), 1, 2, arguments, 0, nullptr));

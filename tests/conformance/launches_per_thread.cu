@@ -9,6 +9,7 @@ CASE(stream_zero_is_per_thread) {
   int amount = 1;
   void* arguments[] = {&amount};
   const cudaLaunchConfig_t config{dim3(1), dim3(1), 0, nullptr, nullptr, 0};
+  before_bypass();
   cuStreamBeginCapture(CU_STREAM_PER_THREAD, CU_STREAM_CAPTURE_MODE_GLOBAL);
   SHOW_LAUNCH(add<<<1, 1>>>(1));
   SHOW(cudaLaunchKernel(address_of(add), 1, 1, arguments, 0, nullptr));
