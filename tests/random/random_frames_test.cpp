@@ -1,0 +1,102 @@
+// Seeded random programs must observe the same values with frames as without.
+// RANDOM_PROGRAMS=1000 makes a longer run, and RANDOM_SEED chooses the first program.
+#include <algorithm>
+#include <thread>
+
+#include "tests/random/program.h"
+
+namespace {
+
+unsigned setting(const char* name, unsigned otherwise) {
+  const char* wanted = getenv(name);
+  return wanted != nullptr ? std::stoi(wanted) : otherwise;
+}
+
+unsigned program_count() { return setting("RANDOM_PROGRAMS", 20); }
+unsigned first_seed() { return setting("RANDOM_SEED", 1); }
+
+testing::AssertionResult same(const ProgramResult& plain, const ProgramResult& framed) {
+  const auto [wanted, got] = std::ranges::mismatch(plain.seen, framed.seen);
+  if (wanted == plain.seen.end() || got == framed.seen.end())
+    return testing::AssertionResult(plain.seen == framed.seen);
+  return testing::AssertionFailure() << "in step " << got->step << ", " << got->what << " gave " << got->value
+                                     << " and not " << wanted->value;
+}
+
+// Returns what the framed program saw. One that was told of lost work may have seen anything.
+ProgramResult compare(const ProgramOptions& options) {
+  if (testing::Test::HasFailure()) return {};
+  SCOPED_TRACE("seed " + std::to_string(options.seed));
+  ProgramOptions unframed = options;
+  unframed.framing = Framing::kNone;
+  const ProgramResult plain = RandomProgram(unframed).run();
+  ProgramResult framed = RandomProgram(options).run();
+  EXPECT_TRUE(framed.lost_work || same(plain, framed)) << same(plain, framed).message();
+  return framed;
+}
+
+uint64_t frames_with_graphs() {
+  const cudartLiteFrameCounters counters = frame_counters();
+  return counters.replayed + counters.patched + counters.rebuilt;
+}
+
+class RandomFrames : public testing::TestWithParam<Framing> {};
+
+class SimulatedRandomFrames : public RandomFrames {
+  void SetUp() override {
+    ASSERT_EQ(cuInit(0), CUDA_SUCCESS);
+    if (!is_simulated()) GTEST_SKIP() << "only the simulator fails on demand";
+  }
+};
+
+TEST_P(RandomFrames, MatchPlainCalls) {
+  const uint64_t before = frames_with_graphs();
+  for (unsigned i = 0; i < program_count(); ++i) compare({first_seed() + i, GetParam()});
+  EXPECT_GT(frames_with_graphs(), before + program_count());
+}
+
+TEST_P(RandomFrames, MatchPlainCallsOnSeveralThreads) {
+  constexpr int kThreads = 4;
+  const auto run = [](int thread) {
+    for (unsigned i = thread; i < program_count(); i += kThreads)
+      compare({first_seed() + 100 + i, GetParam(), thread, false});
+  };
+  std::array<std::jthread, kThreads> threads;
+  for (int i = 0; i < kThreads; ++i) threads[i] = std::jthread(run, i);
+}
+
+TEST_P(SimulatedRandomFrames, HideFailuresOfGraphs) {
+  const std::vector failing = {"cuGraphCreate",
+                               "cuGraphAddKernelNode",
+                               "cuGraphAddMemcpyNode",
+                               "cuGraphAddMemsetNode",
+                               "cuGraphKernelNodeSetAttribute",
+                               "cuGraphInstantiateWithFlags",
+                               "cuGraphExecKernelNodeSetParams",
+                               "cuGraphExecMemcpyNodeSetParams",
+                               "cuGraphExecMemsetNodeSetParams",
+                               "cuGraphLaunch"};
+  for (unsigned i = 0; i < program_count() / 2; ++i) {
+    const ProgramResult result = compare({first_seed() + 200 + i, GetParam(), 0, true, failing});
+    EXPECT_FALSE(result.lost_work);
+    EXPECT_EQ(result.repeated_calls, 0);
+  }
+}
+
+// A call that fails has done nothing, so making it again gives the same results, unless the frame's end says otherwise.
+TEST_P(SimulatedRandomFrames, ReportOrSurviveFailedSubmissions) {
+  const std::vector failing = {"cuGraphLaunch",     "cuLaunchKernel",  "cuLaunchKernelEx", "cuMemcpyAsync",
+                               "cuMemcpyHtoDAsync", "cuMemsetD8Async", "cuEventRecord",    "cuStreamWaitEvent"};
+  unsigned compared = 0;
+  for (unsigned i = 0; i < program_count() / 2; ++i) {
+    compared += compare({first_seed() + 300 + i, GetParam(), 0, true, failing}).lost_work ? 0 : 1;
+  }
+  EXPECT_GT(compared, 0U);
+}
+
+const auto kFramings = testing::Values(Framing::kEachStream, Framing::kAllStreams, Framing::kNested);
+
+INSTANTIATE_TEST_SUITE_P(, RandomFrames, kFramings);
+INSTANTIATE_TEST_SUITE_P(, SimulatedRandomFrames, kFramings);
+
+}  // namespace
