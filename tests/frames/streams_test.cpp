@@ -1,0 +1,151 @@
+// Recorded work stays on its stream, and waits for nothing that it would not wait for without a frame.
+#include <thread>
+
+#include "tests/frames/fixture.h"
+
+namespace {
+
+using Streams = Steps;
+using SimulatedStreams = StepsOnSimulator;
+
+TEST_P(Streams, ThePerThreadStreamWaitsForWorkThatAnotherThreadSubmitted) {
+  for (int i = 1; i <= kWarmSteps; ++i) {
+    step(cudaStreamPerThread, [&] {
+      launch_slow_store(words_, i, cudaStreamPerThread);
+      std::jthread([] { cudaStreamQuery(cudaStreamLegacy); }).join();
+    });
+    if (i % 2 == 0) {
+      EXPECT_OK(cudaStreamSynchronize(cudaStreamPerThread));
+    } else {
+      while (cudaStreamQuery(cudaStreamPerThread) == cudaErrorNotReady) std::this_thread::yield();
+    }
+    EXPECT_EQ(words_[0], i);
+  }
+}
+
+TEST_P(Streams, WorkThatAnotherThreadSubmitsComesAfterThePerThreadStreamsEarlierWork) {
+  for (int i = 1; i <= kWarmSteps; ++i) {
+    launch_slow_store(words_, 100 * i, cudaStreamPerThread);
+    step(cudaStreamPerThread, [&] {
+      launch_add(words_, 1, cudaStreamPerThread);
+      std::jthread([&] {
+        EXPECT_OK(cudaDeviceSynchronize());
+        EXPECT_EQ(words_[0], 100 * i + 1);
+      }).join();
+    });
+  }
+}
+
+TEST_P(Streams, APerThreadFrameLeavesAnotherThreadsCaptureWhole) {
+  const auto capture = [&] {
+    cudaGraph_t graph = nullptr;
+    EXPECT_OK(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal));
+    EXPECT_OK(cudaFuncSetAttribute(add_kernel(), cudaFuncAttributeMaxDynamicSharedMemorySize, 65536));
+    add(1000);
+    ASSERT_OK(cudaStreamEndCapture(stream_, &graph));
+    EXPECT_OK(cudaGraphDestroy(graph));
+  };
+  for (int i = 1; i <= 3; ++i) {
+    step(cudaStreamPerThread, [&] {
+      for (int launches = 0; launches < 10; ++launches) launch_add(words_, 1, cudaStreamPerThread);
+      std::jthread(capture).join();
+    });
+    EXPECT_OK(cudaStreamSynchronize(cudaStreamPerThread));
+    EXPECT_EQ(words_[0], 10 * i);
+  }
+}
+
+// The first frame would like to load a kernel and take pinned memory, and later ones to build graphs.
+TEST_P(Streams, FramesLeaveACaptureOnAnotherStreamWhole) {
+  const Stream captured(cudaStreamNonBlocking);
+  const DeviceInts data(2);
+  for (const bool by_driver : {true, false}) {
+    cudaGraph_t graph = nullptr;
+    size_t nodes = 0;
+    if (by_driver) {
+      ASSERT_EQ(cuStreamBeginCapture(captured, CU_STREAM_CAPTURE_MODE_GLOBAL), CUDA_SUCCESS);
+    } else {
+      ASSERT_OK(cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal));
+    }
+    for (int i = 0; i < kWarmSteps; ++i) {
+      step([&] {
+        EXPECT_OK(cudaMemcpyAsync(data.get(), &i, sizeof i, cudaMemcpyHostToDevice, stream_));
+        add(1, 4);
+        launch_add(words_, 1000, captured);
+      });
+    }
+    ASSERT_OK(cudaStreamEndCapture(captured, &graph)) << (by_driver ? "begun by the driver" : "begun by the runtime");
+    EXPECT_OK(cudaGraphGetNodes(graph, nullptr, &nodes));
+    EXPECT_EQ(nodes, size_t{kWarmSteps});
+    EXPECT_OK(cudaGraphDestroy(graph));
+  }
+  EXPECT_EQ(word(), 8 * kWarmSteps);
+}
+
+// Both run the same sequence, and launches of one graph would wait for each other.
+TEST_P(Streams, ThatSpinOnEachOtherStayConcurrent) {
+  const Stream other;
+  // Loading a kernel waits for those that are running.
+  add(0);
+  launch_meeting(words_, words_, words_ + 2, stream_);
+  ASSERT_OK(cudaDeviceSynchronize());
+  for (const int length : {3, 3, 3, 3, 3, 7, 5, 1}) {
+    std::fill_n(words_, 5, 0);
+    const auto meet = [&](int side, cudaStream_t stream) {
+      for (int i = 0; i < length; ++i) launch_add(words_ + 4, 1, stream);
+      launch_meeting(words_ + side, words_ + 1 - side, words_ + 2 + side, stream);
+    };
+    step([&] {
+      std::optional<cudart_lite::Frame> frame;
+      if (GetParam() == FrameKind::kOneStream) frame.emplace(other);
+      meet(0, stream_);
+      meet(1, other);
+    });
+    ASSERT_OK(cudaDeviceSynchronize());
+    ASSERT_EQ(std::vector(words_ + 2, words_ + 5), (std::vector{1, 1, 2 * length}));
+  }
+}
+
+// Not even the first frame, which has a kernel to load, nor those that build graphs or take pinned memory.
+TEST_P(Streams, NoFrameWaitsForAKernelThatWaitsForIt) {
+  const Stream waiting(cudaStreamNonBlocking);
+  const DeviceInts data(size_t{1} << 16);
+  words_[1] = 1;
+  launch_meeting(words_, words_ + 1, words_ + 2, waiting);
+  ASSERT_OK(cudaMemsetAsync(data.get() + 1, 0, 4001, stream_));
+  for (int i = 0; i < kWarmSteps; ++i) {
+    ASSERT_OK(cudaDeviceSynchronize());
+    std::fill_n(words_, 4, 0);
+    launch_meeting(words_, words_ + 1, words_ + 2, waiting);
+    step([&] {
+      EXPECT_OK(cudaMemcpyAsync(data.get(), &i, sizeof i, cudaMemcpyHostToDevice, stream_));
+      EXPECT_OK(cudaMemsetAsync(data.get() + 1, i, 4001 + 10000 * i, stream_));
+      launch_meeting(words_ + 1, words_ + 1, words_ + 3, stream_);
+    });
+    ASSERT_OK(cudaDeviceSynchronize());
+    ASSERT_EQ(words_[2], 1) << "step " << i;
+  }
+}
+
+TEST_P(SimulatedStreams, AQueryOfSomethingElseSubmitsNothing) {
+  const Stream other(cudaStreamNonBlocking);
+  cudaEvent_t event = nullptr;
+  ASSERT_OK(cudaEventCreate(&event));
+  ASSERT_OK(cudaEventRecord(event, other));
+  ASSERT_OK(cudaStreamSynchronize(other));
+  warm_up([&] { add(1, 2); });
+  step([&] {
+    add(1, 2);
+    EXPECT_OK(cudaStreamQuery(other));
+    EXPECT_OK(cudaEventQuery(event));
+    EXPECT_OK(cudaStreamSynchronize(other));
+    EXPECT_EQ(SIMULATOR(Live)("operations"), 0U);
+  });
+  EXPECT_EQ(word(), 2 * kWarmSteps + 2);
+  EXPECT_OK(cudaEventDestroy(event));
+}
+
+FOR_BOTH_KINDS(Streams);
+FOR_BOTH_KINDS(SimulatedStreams);
+
+}  // namespace
