@@ -1,5 +1,6 @@
 #include "base/settings.h"
 
+#include <charconv>
 #include <cstdio>
 #include <initializer_list>
 
@@ -59,6 +60,18 @@ bool checks_are_asked_for() {
   const std::string_view value = value_of("CUDART_LITE_CHECK");
   if (!is_off(value) && !is_on(value)) report_unknown("CUDART_LITE_CHECK", value, "on or off", "on");
   return !is_off(value);
+}
+
+size_t graph_budget() {
+  constexpr uint32_t kDefaultMebibytes = 64;
+  const std::string_view value = value_of("CUDART_LITE_GRAPH_BUDGET");
+  if (!value.empty() && is_off(value)) return 0;
+  uint32_t mebibytes = kDefaultMebibytes;
+  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), mebibytes);
+  const bool is_number =
+      error == std::errc() && is_one_of(trim(value.substr(end - value.data())), {"", "m", "mb", "mib"});
+  if (!value.empty() && !is_number) report_unknown("CUDART_LITE_GRAPH_BUDGET", value, "a number of MiB", "64");
+  return size_t{is_number ? mebibytes : kDefaultMebibytes} << 20;
 }
 
 std::string chosen_driver() {

@@ -12,6 +12,9 @@ int printed_log_level();
 // CUDART_LITE_CHECK.
 bool checks_are_asked_for();
 
+// CUDART_LITE_GRAPH_BUDGET, which is in MiB: the device memory that frames' graphs may take, in bytes.
+size_t graph_budget();
+
 // Each of these is empty if it is off.
 // CUDART_LITE_DRIVER. A name with no folder is for the system to search.
 std::string chosen_driver();

@@ -10,6 +10,7 @@ namespace {
 
 // The driver's blocking copies, which order against either the legacy stream or the thread's own.
 struct LegacyCopies {
+  static CUstream stream() { return CU_STREAM_LEGACY; }
   static constexpr auto kAny = cu::Memcpy;
   static constexpr auto kToDevice = cu::MemcpyHtoD;
   static constexpr auto kToHost = cu::MemcpyDtoH;
@@ -17,6 +18,7 @@ struct LegacyCopies {
   static constexpr auto kRows = cu::Memcpy2DUnaligned;
 };
 struct PerThreadCopies {
+  static CUstream stream() { return CU_STREAM_PER_THREAD; }
   static constexpr auto kAny = cu::Memcpy_ptds;
   static constexpr auto kToDevice = cu::MemcpyHtoD_ptds;
   static constexpr auto kToHost = cu::MemcpyDtoH_ptds;
@@ -25,9 +27,12 @@ struct PerThreadCopies {
 };
 
 template <class Copies>
-cudaError_t copy_bytes(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+cudaError_t copy_bytes(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                       MemoryWork::Call call = MemoryWork::Call::kBlocking) {
   if (bytes == 0) return cudaSuccess;
   TRY(check_copy_kind(kind));
+  const MemoryWork work{.to = to, .from = from, .width = bytes, .kind = kind, .stream = Copies::stream(), .call = call};
+  if (const Recorded recorded = offer(work)) return *recorded;
   switch (kind) {
     case cudaMemcpyHostToDevice:
       return Copies::kToDevice(to_device_pointer(to), from, bytes);
@@ -43,7 +48,8 @@ cudaError_t copy_bytes(void* to, const void* from, size_t bytes, cudaMemcpyKind 
 cudaError_t copy_bytes_async(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
   if (bytes == 0) return cudaSuccess;
   TRY(check_copy_kind(kind));
-  if (const Recorded recorded = record_copy(to, from, bytes, kind, stream)) return *recorded;
+  if (const Recorded recorded = offer({.to = to, .from = from, .width = bytes, .kind = kind, .stream = stream}))
+    return *recorded;
   switch (kind) {
     case cudaMemcpyHostToDevice:
       return cu::MemcpyHtoDAsync(to_device_pointer(to), from, bytes, stream);
@@ -56,36 +62,35 @@ cudaError_t copy_bytes_async(void* to, const void* from, size_t bytes, cudaMemcp
   }
 }
 
-struct RowsCopy {
-  void* to;
-  size_t to_pitch;
-  const void* from;
-  size_t from_pitch;
-  size_t width, height;
-  cudaMemcpyKind kind;
-};
-
 template <class Submit, class... Stream>
-cudaError_t copy_rows(const RowsCopy& rows, Submit submit, Stream... stream) {
-  if (rows.width == 0 || rows.height == 0) return cudaSuccess;
-  if (rows.height > 1 && (rows.width > rows.to_pitch || rows.width > rows.from_pitch)) {
+cudaError_t copy_rows(const MemoryWork& work, Submit submit, Stream... stream) {
+  if (work.width == 0 || work.rows == 0) return cudaSuccess;
+  if (work.rows > 1 && (work.width > work.to_pitch || work.width > work.from_pitch)) {
     return fail(cudaErrorInvalidPitchValue,
-                "rows of %zu bytes do not fit pitches of %zu (destination) and %zu (source)", rows.width, rows.to_pitch,
-                rows.from_pitch);
+                "rows of %zu bytes do not fit pitches of %zu (destination) and %zu (source)", work.width, work.to_pitch,
+                work.from_pitch);
   }
-  TRY(check_copy_kind(rows.kind));
+  TRY(check_copy_kind(work.kind));
+  if (const Recorded recorded = offer(work)) return *recorded;
   CUDA_MEMCPY2D copy{};
-  copy.srcMemoryType = memory_type_of_side(rows.kind, cudaMemcpyHostToDevice);
-  copy.srcHost = rows.from;
-  copy.srcDevice = to_device_pointer(rows.from);
-  copy.srcPitch = rows.from_pitch;
-  copy.dstMemoryType = memory_type_of_side(rows.kind, cudaMemcpyDeviceToHost);
-  copy.dstHost = rows.to;
-  copy.dstDevice = to_device_pointer(rows.to);
-  copy.dstPitch = rows.to_pitch;
-  copy.WidthInBytes = rows.width;
-  copy.Height = rows.height;
+  copy.srcMemoryType = memory_type_of_side(work.kind, cudaMemcpyHostToDevice);
+  copy.srcHost = work.from;
+  copy.srcDevice = to_device_pointer(work.from);
+  copy.srcPitch = work.from_pitch;
+  copy.dstMemoryType = memory_type_of_side(work.kind, cudaMemcpyDeviceToHost);
+  copy.dstHost = work.to;
+  copy.dstDevice = to_device_pointer(work.to);
+  copy.dstPitch = work.to_pitch;
+  copy.WidthInBytes = work.width;
+  copy.Height = work.rows;
   return submit(&copy, stream...);
+}
+
+template <class Copies>
+cudaError_t copy_rows_blocking(MemoryWork work) {
+  work.stream = Copies::stream();
+  work.call = MemoryWork::Call::kBlocking;
+  return copy_rows(work, Copies::kRows);
 }
 
 // Part of a variable.
@@ -119,7 +124,7 @@ template <class Copies>
 cudaError_t copy_to_symbol(const SymbolRange& to, const void* from, cudaMemcpyKind kind) {
   void* address = nullptr;
   TRY(find_symbol_range(to, kind, cudaMemcpyHostToDevice, /*blocking=*/true, address));
-  return copy_bytes<Copies>(address, from, to.bytes, kind);
+  return copy_bytes<Copies>(address, from, to.bytes, kind, MemoryWork::Call::kBlockingOnSymbol);
 }
 
 template <class Copies>
@@ -149,19 +154,21 @@ cudaError_t cudaMemcpyAsync_ptsz(void* to, const void* from, size_t bytes, cudaM
 
 cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
                          cudaMemcpyKind kind) {
-  return entry([&] { return copy_rows({to, to_pitch, from, from_pitch, width, height, kind}, LegacyCopies::kRows); });
+  return entry([&] {
+    return copy_rows_blocking<LegacyCopies>({to, from, {}, width, height, to_pitch, from_pitch, kind, nullptr});
+  });
 }
 cudaError_t cudaMemcpy2D_ptds(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                               size_t height, cudaMemcpyKind kind) {
   return entry([&] {
-    return copy_rows({to, to_pitch, from, from_pitch, width, height, kind}, PerThreadCopies::kRows);
+    return copy_rows_blocking<PerThreadCopies>({to, from, {}, width, height, to_pitch, from_pitch, kind, nullptr});
   });
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                               size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
   return entry([&] {
-    return copy_rows({to, to_pitch, from, from_pitch, width, height, kind}, cu::Memcpy2DAsync, stream);
+    return copy_rows({to, from, {}, width, height, to_pitch, from_pitch, kind, stream}, cu::Memcpy2DAsync, stream);
   });
 }
 cudaError_t cudaMemcpy2DAsync_ptsz(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,

@@ -47,7 +47,6 @@ cudaError_t set_primary_flags(int ordinal, unsigned flags) {
 cudaError_t reset_scene(Scene& scene) {
   TRY(ensure_context());
   if (const cudaError_t error = cu::CtxSynchronize(); !is_beyond_cleanup(error)) TRY(error);
-  forget_frames({.scene = scene.settings().handle});
   TRY(scene.unload_all(own_entries_in(scene)));
   load_if_eager(scene);
   return cudaSuccess;
@@ -61,7 +60,7 @@ cudaError_t reset_device() {
   TRY(find_current_primary(ordinal));
   if (ordinal < 0) return cudaSuccess;
   TRY(to_driver_device(ordinal, device));
-  forget_frames({.context = held_primary_context(ordinal)});
+  forget_context(held_primary_context(ordinal));
   collect_timings();
   TRY(cu::DevicePrimaryCtxReset(device));
   forget_lost_allocations();

@@ -38,7 +38,10 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
   return entry([&] {
     TRY(check_cache_config(config));
-    return cu::CtxSetCacheConfig(static_cast<CUfunc_cache>(config));
+    const auto wanted = static_cast<CUfunc_cache>(config);
+    CUfunc_cache current{};
+    TRY(cu::CtxGetCacheConfig(&current));
+    return wanted == current ? cu::CtxSetCacheConfig.unordered(wanted) : cu::CtxSetCacheConfig(wanted);
   });
 }
 

@@ -3,7 +3,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/launch_attributes.h"
 #include "cudart_lite/same_layout.h"
-#include "launch/proven.h"
+#include "scene/kernel_settings.h"
 
 using namespace cudart_lite_impl;
 
@@ -84,18 +84,16 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
   return entry([&] {
     KernelSettings settings;
-    TRY(find_kernel_settings(kernel, settings));
+    TRY(settings.find(kernel));
     TRY(check_function_attribute(attribute, value));
-    TRY(settings.set_attribute(static_cast<CUfunction_attribute>(attribute), value));
-    forget_proven_shapes();
-    return cudaSuccess;
+    return settings.set_attribute(static_cast<CUfunction_attribute>(attribute), value);
   });
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache config) {
   return entry([&] {
     KernelSettings settings;
-    TRY(find_kernel_settings(kernel, settings));
+    TRY(settings.find(kernel));
     TRY(check_cache_config(config));
     return settings.set_cache_config(static_cast<CUfunc_cache>(config));
   });

@@ -2,7 +2,6 @@
 #include "cudart_lite/attribute_checks.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
-#include "launch/proven.h"
 
 #if CUDART_VERSION >= 12080
 
@@ -79,9 +78,7 @@ cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribu
     TRY(check_function_attribute(attribute, value));
     CUdevice device = 0;
     TRY(to_driver_device(ordinal, device));
-    TRY(cu::KernelSetAttribute(static_cast<CUfunction_attribute>(attribute), value, kernel, device));
-    forget_proven_shapes();
-    return cudaSuccess;
+    return cu::KernelSetAttribute(static_cast<CUfunction_attribute>(attribute), value, kernel, device);
   });
 }
 

@@ -6,29 +6,52 @@ using namespace cudart_lite_impl;
 
 namespace {
 
+Recorded offer_fill(void* to, size_t pitch, int value, size_t width, size_t rows, CUstream stream,
+                    MemoryWork::Call call) {
+  return offer({.to = to,
+                .fill = static_cast<unsigned char>(value),
+                .width = width,
+                .rows = rows,
+                .to_pitch = pitch,
+                .stream = stream,
+                .call = call});
+}
+
 // The three ways of ordering a memset. Each sets bytes in a line, or in rows, to the low byte of `value`.
-template <auto SetLine, auto SetRows>
+template <auto SetLine, auto SetRows, bool IsPerThread>
 struct BlockingMemset {
   int value;
 
-  cudaError_t line(void* to, size_t bytes) const { return SetLine(to_device_pointer(to), value, bytes); }
+  cudaError_t line(void* to, size_t bytes) const {
+    if (const Recorded recorded = offer_rows(to, 0, bytes, 1)) return *recorded;
+    return SetLine(to_device_pointer(to), value, bytes);
+  }
   cudaError_t rows(void* to, size_t pitch, size_t width, size_t height) const {
+    if (const Recorded recorded = offer_rows(to, pitch, width, height)) return *recorded;
     return SetRows(to_device_pointer(to), pitch, value, width, height);
   }
+  Recorded offer_rows(void* to, size_t pitch, size_t width, size_t height) const {
+    return offer_fill(to, pitch, value, width, height, IsPerThread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY,
+                      MemoryWork::Call::kBlocking);
+  }
 };
-using LegacyMemset = BlockingMemset<cu::MemsetD8, cu::MemsetD2D8>;
-using PerThreadMemset = BlockingMemset<cu::MemsetD8_ptds, cu::MemsetD2D8_ptds>;
+using LegacyMemset = BlockingMemset<cu::MemsetD8, cu::MemsetD2D8, false>;
+using PerThreadMemset = BlockingMemset<cu::MemsetD8_ptds, cu::MemsetD2D8_ptds, true>;
 
 struct AsyncMemset {
   int value;
   cudaStream_t stream;
 
   cudaError_t line(void* to, size_t bytes) const {
-    if (const Recorded recorded = record_memset(to, value, bytes, stream)) return *recorded;
+    if (const Recorded recorded = offer_rows(to, 0, bytes, 1)) return *recorded;
     return cu::MemsetD8Async(to_device_pointer(to), value, bytes, stream);
   }
   cudaError_t rows(void* to, size_t pitch, size_t width, size_t height) const {
+    if (const Recorded recorded = offer_rows(to, pitch, width, height)) return *recorded;
     return cu::MemsetD2D8Async(to_device_pointer(to), pitch, value, width, height, stream);
+  }
+  Recorded offer_rows(void* to, size_t pitch, size_t width, size_t height) const {
+    return offer_fill(to, pitch, value, width, height, stream, MemoryWork::Call::kAsync);
   }
 };
 

@@ -6,6 +6,7 @@
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 #include "driver/known_values.h"
+#include "launch/frame_hooks.h"
 #include "scene/ledger.h"
 
 using namespace cudart_lite_impl;
@@ -19,8 +20,20 @@ static_assert(offsetof(cudaMemPoolProps, location) == offsetof(CUmemPoolProps, l
 
 namespace {
 
-cudaError_t count_pool_memory(void* pointer, size_t bytes, cudaStream_t stream) {
-  return count_allocation(pointer, bytes, [&] { return cu::MemFreeAsync(to_device_pointer(pointer), stream); });
+// Memory that is allocated ahead of a frame's recorded work is merely ready sooner. If there is none to be had, the
+// frame may hold the free that makes room.
+template <class Allocate, class... Pool>
+cudaError_t allocate_in_order(Allocate allocate, void** pointer, size_t bytes, cudaStream_t stream, Pool... pool) {
+  if (!may_allocate_ahead(stream) ||
+      allocate.unordered(to_device_output(pointer), bytes, pool..., stream) != cudaSuccess) {
+    TRY(allocate(to_device_output(pointer), bytes, pool..., stream));
+  }
+  return count_allocation(*pointer, bytes, [&] { return cu::MemFreeAsync(to_device_pointer(*pointer), stream); });
+}
+
+cudaError_t free_in_order(void* pointer, cudaStream_t stream) {
+  if (const Recorded recorded = offer_free(pointer, stream)) return *recorded;
+  return cu::MemFreeAsync(to_device_pointer(pointer), stream);
 }
 
 #if CUDART_VERSION >= 13000
@@ -41,10 +54,8 @@ extern "C" {
 
 cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
   return entry([&] {
-    return allocate_unless_empty(pointer, bytes, [&] {
-      TRY(cu::MemAllocAsync(to_device_output(pointer), bytes, stream));
-      return count_pool_memory(*pointer, bytes, stream);
-    });
+    return allocate_unless_empty(pointer, bytes,
+                                 [&] { return allocate_in_order(cu::MemAllocAsync, pointer, bytes, stream); });
   });
 }
 cudaError_t cudaMallocAsync_ptsz(void** pointer, size_t bytes, cudaStream_t stream) {
@@ -53,10 +64,8 @@ cudaError_t cudaMallocAsync_ptsz(void** pointer, size_t bytes, cudaStream_t stre
 
 cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
   return entry([&] {
-    return allocate_unless_empty(pointer, bytes, [&] {
-      TRY(cu::MemAllocFromPoolAsync(to_device_output(pointer), bytes, pool, stream));
-      return count_pool_memory(*pointer, bytes, stream);
-    });
+    return allocate_unless_empty(
+        pointer, bytes, [&] { return allocate_in_order(cu::MemAllocFromPoolAsync, pointer, bytes, stream, pool); });
   });
 }
 cudaError_t cudaMallocFromPoolAsync_ptsz(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
@@ -67,7 +76,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return entry_to_free([&] {
     TRY(is_default_stream(stream) ? prepare_to_free(pointer) : revive_context());
     if (pointer == nullptr) return cudaSuccess;
-    return free_allocation(pointer, [&] { return cu::MemFreeAsync(to_device_pointer(pointer), stream); });
+    return free_allocation(pointer, [&] { return free_in_order(pointer, stream); });
   });
 }
 cudaError_t cudaFreeAsync_ptsz(void* pointer, cudaStream_t stream) {

@@ -1,7 +1,7 @@
 // Creating, entering and preparing scenes, and their images and symbols.
 #include "cudart_lite/entry.h"
 #include "cudart_lite/growing_struct.h"
-#include "launch/frame_hooks.h"
+#include "frames/transfer_kernels.h"
 #include "launch/profiler.h"
 #include "scene/accounts.h"
 #include "scene/catalog.h"
@@ -51,10 +51,7 @@ cudaError_t cudartLiteSceneCreate(cudartLiteScene_t* scene, const cudartLiteScen
 
 cudaError_t cudartLiteSceneDestroy(cudartLiteScene_t scene) {
   return scene_entry(scene, [&](const Scene& found) {
-    if (!found.is_entered()) {
-      forget_frames({.scene = scene});
-      collect_timings();
-    }
+    if (!found.is_entered()) collect_timings();
     return destroy_scene(scene);
   });
 }
@@ -68,9 +65,9 @@ cudaError_t cudartLiteScenePop() {
     return entry_without_context([] { return fail(cudaErrorIllegalState, "this thread is not inside a scene"); });
   }
   // Whatever the host does next in its own context must come after the scene's recorded work.
-  const cudaError_t submitted =
-      any_frame_is_open() ? entry_without_driver([] { return submit_frames_before({CallOrder::Reach::kNone}); })
-                          : cudaSuccess;
+  const cudaError_t submitted = entry_without_driver([] {
+    return submit_frames_before({CallOrder::Reach::kOwn, CallOrder::Waits::kNever});
+  });
   const cudaError_t restored = entry_without_driver(restore_outer_context);
   leave_scene();
   return restored != cudaSuccess ? restored : submitted;
@@ -94,11 +91,17 @@ cudaError_t cudartLiteSceneGetInfo(cudartLiteScene_t scene, cudartLiteSceneInfo*
   });
 }
 
-cudaError_t cudartLiteScenePrepare(cudartLiteScene_t scene) { return instance_entry(scene, prepare_all); }
+cudaError_t cudartLiteScenePrepare(cudartLiteScene_t scene) {
+  return instance_entry(scene, [](Instance& instance) {
+    load_transfer_kernels(instance.context);
+    return prepare_all(instance);
+  });
+}
 
 cudaError_t cudartLiteScenePrepareKernels(cudartLiteScene_t scene, const void* const* kernels, size_t count) {
   return instance_entry(scene, [&](Instance& instance) {
     if (count != 0) TRY(require(kernels, "kernels"));
+    load_transfer_kernels(instance.context);
     return prepare_kernels(instance, {kernels, count});
   });
 }

@@ -2,6 +2,7 @@
 #include "cudart_lite/edge_data.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/captures.h"
 #include "driver/known_values.h"
 
 using namespace cudart_lite_impl;
@@ -14,7 +15,8 @@ extern "C" {
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   return entry([&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
-    return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode));
+    return begin_counted_capture(
+        [&] { return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)); });
   });
 }
 cudaError_t cudaStreamBeginCapture_ptsz(cudaStream_t stream, cudaStreamCaptureMode mode) {
@@ -28,8 +30,10 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph
   return entry([&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
     TRY(check_edges(edge_data, count));
-    return cu::StreamBeginCaptureToGraph(stream, graph, after, as_driver<CUgraphEdgeData>(edge_data), count,
-                                         static_cast<CUstreamCaptureMode>(mode));
+    return begin_counted_capture([&] {
+      return cu::StreamBeginCaptureToGraph(stream, graph, after, as_driver<CUgraphEdgeData>(edge_data), count,
+                                           static_cast<CUstreamCaptureMode>(mode));
+    });
   });
 }
 cudaError_t cudaStreamBeginCaptureToGraph_ptsz(cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t* after,
@@ -40,7 +44,7 @@ cudaError_t cudaStreamBeginCaptureToGraph_ptsz(cudaStream_t stream, cudaGraph_t 
 #endif
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  return entry([&] { return cu::StreamEndCapture(stream, graph); });
+  return entry([&] { return note_capture_ended(cu::StreamEndCapture(stream, graph)); });
 }
 cudaError_t cudaStreamEndCapture_ptsz(cudaStream_t stream, cudaGraph_t* graph) {
   return cudaStreamEndCapture(per_thread(stream), graph);

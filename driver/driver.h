@@ -36,6 +36,16 @@ struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
   using Function = CUresult (*)(Parameters...);
 
   cudaError_t operator()(Parameters... arguments) const {
+    if constexpr (Order == Ordering::kSetting || Order == Ordering::kUnloading) {
+      const ChangeCount::Change change(Order == Ordering::kSetting ? setting_changes : code_unloads);
+      return ordered(arguments...);
+    } else {
+      return ordered(arguments...);
+    }
+  }
+
+  // Leaves cached graphs alone. Only for callers that know which of them the call outdates.
+  cudaError_t ordered(Parameters... arguments) const {
     if constexpr (Order != Ordering::kPassive) {
       if (any_frame_is_open()) [[unlikely]] {
         TRY(submit_frames_before(order_of_call(Order, arguments...)));
@@ -44,7 +54,7 @@ struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
     return unordered(arguments...);
   }
 
-  // Leaves open frames alone. Only for callers that submit those frames, or know that none is affected.
+  // Leaves open frames alone too. Only for callers that submit those frames, or know that none is affected.
   cudaError_t unordered(Parameters... arguments) const {
     if (address() == nullptr) [[unlikely]]
       TRY(find_driver_function(Id));

@@ -1,7 +1,10 @@
-// Lets every driver call submit the recorded work that it could observe, without this layer knowing about frames.
+// Lets every driver call submit the recorded work that it could observe, and outdate the graphs that it could change,
+// without this layer knowing about frames.
 #pragma once
 
 #include <atomic>
+#include <cstdint>
+#include <optional>
 #include <type_traits>
 
 #include "driver/types.h"
@@ -9,21 +12,28 @@
 namespace cudart_lite_impl {
 
 // See functions.def.
-enum class Ordering { kOrdered, kLocal, kPassive };
+enum class Ordering { kSetting, kUnloading, kOrdered, kLocal, kQueued, kQuery, kLocalQuery, kPassive };
 
-// Which of other threads' frames a call could observe. The caller's own frames are always submitted.
+// Which frames a call must submit first.
 struct CallOrder {
-  enum class Reach { kNone, kStream, kAll };
+  // The streams whose work it could observe. kOwn is those of the thread's own frames.
+  enum class Reach { kNone, kOwn, kStream, kAll };
+  // A call that waits could wait for ever for work that spins on anything recorded. So could a loop of queries.
+  enum class Waits { kNever, kByPolling, kMaybe };
+
   Reach reach;
+  Waits waits;
   CUstream stream = nullptr;
 };
 
 // A call with one stream parameter orders against that stream. Any other may order against everything.
 template <class... Parameters>
 CallOrder order_of_call(Ordering ordering, Parameters... arguments) {
-  if (ordering == Ordering::kLocal) return {CallOrder::Reach::kNone};
-  if ((std::is_same_v<Parameters, CUstream> + ... + 0) != 1) return {CallOrder::Reach::kAll};
-  CallOrder order{CallOrder::Reach::kStream};
+  CallOrder order{CallOrder::Reach::kStream, CallOrder::Waits::kMaybe};
+  if (ordering == Ordering::kQueued) order.waits = CallOrder::Waits::kNever;
+  if (ordering == Ordering::kQuery || ordering == Ordering::kLocalQuery) order.waits = CallOrder::Waits::kByPolling;
+  if ((std::is_same_v<Parameters, CUstream> + ... + 0) != 1) order.reach = CallOrder::Reach::kAll;
+  if (ordering == Ordering::kLocal || ordering == Ordering::kLocalQuery) order.reach = CallOrder::Reach::kNone;
   [[maybe_unused]] const auto note = [&order]<class T>([[maybe_unused]] T argument) {
     if constexpr (std::is_same_v<T, CUstream>) order.stream = argument;
   };
@@ -36,6 +46,38 @@ inline std::atomic<int> open_frame_count{0};
 inline std::atomic<cudaError_t (*)(CallOrder)> frame_submit_hook{nullptr};
 
 inline bool any_frame_is_open() { return open_frame_count.load(std::memory_order_acquire) != 0; }
-inline cudaError_t submit_frames_before(CallOrder order) { return frame_submit_hook.load()(order); }
+inline cudaError_t submit_frames_before(CallOrder order) {
+  return any_frame_is_open() ? frame_submit_hook.load()(order) : cudaSuccess;
+}
+
+// Counts calls of one kind. What was built under one count is good for as long as the count stays.
+class ChangeCount {
+ public:
+  // Spans a call, and the submitting of frames before it.
+  class Change {
+   public:
+    explicit Change(ChangeCount& count) : count_(count) { ++count_.begun_; }
+    Change(const Change&) = delete;
+    Change& operator=(const Change&) = delete;
+    ~Change() { ++count_.finished_; }
+
+   private:
+    ChangeCount& count_;
+  };
+
+  // Nothing while a change is under way.
+  std::optional<uint32_t> settled() const {
+    const uint32_t finished = finished_;
+    return finished == begun_ ? std::optional(finished) : std::nullopt;
+  }
+  uint32_t finished() const { return finished_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<uint32_t> begun_{0};
+  std::atomic<uint32_t> finished_{0};
+};
+
+inline constinit ChangeCount setting_changes;
+inline constinit ChangeCount code_unloads;
 
 }  // namespace cudart_lite_impl

@@ -29,3 +29,7 @@ using PFN_cuModuleGetFunctionCount_v12040 = CUresult (*)(unsigned*, CUmodule);
 using PFN_cuFuncGetName_v12030 = CUresult (*)(const char**, CUfunction);
 using PFN_cuFuncGetParamInfo_v12040 = CUresult (*)(CUfunction, size_t, size_t*, size_t*);
 #endif
+
+#if CUDA_VERSION < 12050
+using PFN_cuCtxRecordEvent_v12050 = CUresult (*)(CUcontext, CUevent);
+#endif

@@ -1,41 +1,37 @@
-// One stream's recent sequences, and graphs for those that have repeated. It is bounded in sequences and in nodes.
+// Every stream's graphs, within one budget of device memory for the whole process. Thread-safe.
 #pragma once
 
+#include <compare>
 #include <memory>
 
 #include "frames/patched_graph.h"
 
 namespace cudart_lite_impl {
 
-// How a segment reached the GPU, from the cheapest to the dearest.
-enum class Submission { kNone, kReplayed, kPatched, kRebuilt, kPlain };
-
-class GraphCache {
- public:
-  // Launches the segment as a graph, or returns kPlain with nothing launched. `context` is current.
-  // `position` tells apart the segments of one frame, so that each keeps its own arguments.
-  Submission launch(const Segment& segment, uint32_t position, const ContextRef& context, CUstream stream) noexcept;
-  void start_frame() { frame_start_ = clock_; }
-  void clear();
-
- private:
-  struct Entry {
-    uint64_t key = 0;
-    size_t nodes = 0;
-    uint64_t last_used = 0;
-    uint32_t waits = 1;     // sightings to let pass before building: a build costs two or three plain submissions
-    uint32_t failures = 0;  // each makes the wait longer
-    std::unique_ptr<PatchedGraph> graph;
-  };
-
-  Entry* find_or_add(uint64_t key, size_t nodes);
-  static cudaError_t launch_graph(Entry& entry, const Segment& segment, const ContextRef& context, CUstream stream,
-                                  Submission& how);
-
-  std::vector<Entry> entries_;
-  size_t nodes_ = 0;
-  uint64_t clock_ = 0;
-  uint64_t frame_start_ = 0;
+// A graph serves one stream: it cannot run twice at once, so sharing it would make streams wait for each other.
+struct GraphKey {
+  uint64_t owner;
+  uint64_t signature;
+  uint32_t number;  // tells apart graphs for the same sequence
+  auto operator<=>(const GraphKey&) const = default;
 };
+
+// A graph that has been given out stays usable, even if it leaves the cache meanwhile.
+using SharedGraph = std::shared_ptr<PatchedGraph>;
+
+// Counts the uses of all graphs. It is what "recently" means here.
+uint64_t next_graph_tick();
+
+// Null if there is none, or it was built under other conditions.
+SharedGraph find_graph(const GraphKey& key, const GraphConditions& conditions);
+// The same, for the first number from key.number on, which it sets.
+SharedGraph find_graph_from(GraphKey& key, const GraphConditions& conditions);
+
+// Makes room by dropping graphs that have not been used since the tick `wanted_at`, when this one was last wanted. So
+// more graphs than fit, used in turn, do not push each other out. Returns false if there is no room.
+bool admit_graph(const GraphKey& key, SharedGraph graph, size_t bytes, uint64_t wanted_at);
+
+void drop_graph(const GraphKey& key);
+void drop_graphs_of(uint64_t owner);
 
 }  // namespace cudart_lite_impl

@@ -2,16 +2,45 @@
 
 #include <iterator>
 
+#include "frames/planner.h"
+
 namespace cudart_lite_impl {
 namespace {
 
 // Beside anything larger, the cost of a call is nothing.
 constexpr size_t kMaxRecordedBytes = size_t{256} << 20;
 
+struct PointerFacts {
+  unsigned type = 0;
+  unsigned managed = 0;
+  unsigned synchronous = 0;
+  int device = 0;
+  CUcontext owner = nullptr;
+  CUmemoryPool pool = nullptr;
+  CUdeviceptr on_device = 0;
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  unsigned long long buffer = 0;
+};
+
+bool read_facts(const void* pointer, PointerFacts& facts) {
+  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                 CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                 CU_POINTER_ATTRIBUTE_CONTEXT,        CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_BUFFER_ID};
+  void* values[] = {&facts.type, &facts.managed,   &facts.synchronous, &facts.device, &facts.owner,
+                    &facts.pool, &facts.on_device, &facts.start,       &facts.size,   &facts.buffer};
+  return pointer != nullptr &&
+         cu::PointerGetAttributes(std::size(names), names, values, to_device_pointer(pointer)) == cudaSuccess;
+}
+
 enum class Place { kDevice, kPinned, kPageable, kOther };
 
-struct Range {
+struct Side {
   Place place = Place::kOther;
+  size_t span = 0;  // from its first byte to its last
+  bool synchronous = false;
   unsigned long long buffer = 0;
 };
 
@@ -21,64 +50,95 @@ bool is_current_device(int device) {
 }
 
 // kOther for managed memory, another context's, and any range that does not lie within one allocation.
-Range classify(CUcontext context, const void* pointer, size_t bytes) {
-  unsigned type = 0;
-  unsigned managed = 0;
-  int device = 0;
-  CUcontext owner = nullptr;
-  CUmemoryPool pool = nullptr;
-  CUdeviceptr start = 0;
-  size_t size = 0;
-  Range range;
-  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_CONTEXT,
-                                 CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_BUFFER_ID};
-  void* values[] = {&type, &managed, &device, &owner, &pool, &start, &size, &range.buffer};
+Side classify(CUcontext context, const void* pointer, size_t pitch, const MemoryWork& work) {
+  PointerFacts facts;
+  if (work.rows > 1 && (pitch < work.width || pitch > kMaxRecordedBytes)) return {};
+  if (!read_facts(pointer, facts) || facts.managed != 0) return {};
+  Side side{Place::kOther, (work.rows - 1) * pitch + work.width, facts.synchronous != 0, facts.buffer};
+  if (facts.type == 0) return {Place::kPageable, side.span};
   const CUdeviceptr address = to_device_pointer(pointer);
-  if (pointer == nullptr || bytes == 0 || bytes > kMaxRecordedBytes) return {};
-  if (cu::PointerGetAttributes(std::size(names), names, values, address) != cudaSuccess || managed != 0) return {};
-  if (type == 0) return {Place::kPageable};
-  if (address - start > size || bytes > size - (address - start)) return {};
-  if (type == CU_MEMORYTYPE_HOST && owner == context) range.place = Place::kPinned;
-  if (type == CU_MEMORYTYPE_DEVICE && (owner == context || (pool != nullptr && is_current_device(device)))) {
-    range.place = Place::kDevice;
+  const size_t offset = address - facts.start;
+  if (facts.on_device != address || offset > facts.size || side.span > facts.size - offset) return {};
+  if (facts.type == CU_MEMORYTYPE_HOST && facts.owner == context) side.place = Place::kPinned;
+  if (facts.type == CU_MEMORYTYPE_DEVICE &&
+      (facts.owner == context || (facts.pool != nullptr && is_current_device(facts.device)))) {
+    side.place = Place::kDevice;
   }
-  return range;
+  return side;
+}
+
+// A host can ask that the blocking calls always block.
+bool blocks_on_device_memory(const Side& to, const Side& from) {
+  constexpr unsigned kSynchronousContext = 0x80;  // CU_CTX_SYNC_MEMOPS
+  unsigned flags = 0;
+  return to.synchronous || from.synchronous || cu::CtxGetFlags(&flags) != cudaSuccess ||
+         (flags & kSynchronousContext) != 0;
+}
+
+bool suits(cudaMemcpyKind kind, const Side& to, const Side& from) {
+  if (kind == cudaMemcpyDefault) return true;
+  if (from.place != Place::kDevice) return kind == cudaMemcpyHostToDevice;
+  return kind == (to.place == Place::kDevice ? cudaMemcpyDeviceToDevice : cudaMemcpyDeviceToHost);
+}
+
+// Nothing if the call would wait in a way that a frame has no use for.
+std::optional<MemoryRoute::Then> what_follows(const MemoryWork& work, const Side& to, const Side& from) {
+  using Then = MemoryRoute::Then;
+  const bool is_async = work.call == MemoryWork::Call::kAsync;
+  const bool is_small = work.width * work.rows <= kMaxPageableBytes;
+  if (to.place == Place::kPinned && is_async) return Then::kReturn;
+  if (to.place != Place::kDevice) {
+    if (!is_small || work.rows != 1) return std::nullopt;
+    return to.place == Place::kPinned ? Then::kWait : Then::kWaitAndCopy;
+  }
+  if (from.place == Place::kPageable && !is_small) return std::nullopt;
+  if (is_async) return Then::kReturn;
+  const bool is_symbol_upload = from.place == Place::kPageable && work.call == MemoryWork::Call::kBlockingOnSymbol;
+  if ((from.place != Place::kDevice && !is_symbol_upload) || blocks_on_device_memory(to, from)) return std::nullopt;
+  return Then::kReturn;
+}
+
+Transfer transfer_for(const MemoryWork& work, const Side& to, const Side& from) {
+  Transfer transfer{.to = to_device_pointer(work.to),
+                    .from = work.fill ? *work.fill : to_device_pointer(work.from),
+                    .width = static_cast<uint32_t>(work.width),
+                    .rows = static_cast<uint32_t>(work.rows),
+                    .to_pitch = static_cast<uint32_t>(work.rows > 1 ? work.to_pitch : 0),
+                    .from_pitch = static_cast<uint32_t>(work.rows > 1 ? work.from_pitch : 0),
+                    .to_host = to.place != Place::kDevice,
+                    .to_buffer = to.buffer,
+                    .from_buffer = from.buffer};
+  if (from.place == Place::kPinned) transfer.source = Transfer::Source::kHost;
+  if (from.place == Place::kPageable) transfer.source = Transfer::Source::kUpload;
+  if (work.fill) transfer.source = Transfer::Source::kFill;
+  return transfer;
 }
 
 }  // namespace
 
-std::optional<RecordableMemory> recordable_copy(CUcontext context, void* destination, const void* source, size_t bytes,
-                                                cudaMemcpyKind kind) {
-  struct Route {
-    Place from;
-    Place to;
-    cudaMemcpyKind direction;
-    OperationKind kind;
-  };
-  static constexpr Route kRoutes[] = {
-      {Place::kPageable, Place::kDevice, cudaMemcpyHostToDevice, OperationKind::kUpload},
-      {Place::kPinned, Place::kDevice, cudaMemcpyHostToDevice, OperationKind::kCopyToDevice},
-      {Place::kDevice, Place::kPinned, cudaMemcpyDeviceToHost, OperationKind::kCopyToHost},
-      {Place::kDevice, Place::kDevice, cudaMemcpyDeviceToDevice, OperationKind::kCopyOnDevice}};
-  const Range to = classify(context, destination, bytes);
-  const Range from = classify(context, source, bytes);
-  if (from.place == Place::kPageable && bytes > kMaxUploadBytes) return std::nullopt;
-  for (const Route& route : kRoutes) {
-    if (route.from != from.place || route.to != to.place || (kind != route.direction && kind != cudaMemcpyDefault))
-      continue;
-    return RecordableMemory{route.kind,
-                            {to_device_pointer(destination), to_device_pointer(source), bytes, to.buffer, from.buffer}};
-  }
-  return std::nullopt;
+std::optional<MemoryRoute> find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels) {
+  size_t bytes = 0;
+  if (!multiply(work.width, work.rows, bytes) || bytes == 0 || bytes > kMaxRecordedBytes) return std::nullopt;
+  if (work.rows == 1 && work.to_pitch != 0 && work.to_pitch < work.width) return std::nullopt;
+  const Side to = classify(context, work.to, work.to_pitch, work);
+  const Side from = work.fill ? Side{Place::kDevice} : classify(context, work.from, work.from_pitch, work);
+  if (to.place == Place::kOther || from.place == Place::kOther) return std::nullopt;
+  if (to.place != Place::kDevice && (work.fill || from.place != Place::kDevice)) return std::nullopt;
+  const std::optional<MemoryRoute::Then> then = what_follows(work, to, from);
+  if (!then || !suits(work.kind, to, from)) return std::nullopt;
+
+  const Transfer transfer = transfer_for(work, to, from);
+  if (transfer.reads_memory() && transfer.to < transfer.from + from.span && transfer.from < transfer.to + to.span)
+    return std::nullopt;
+  // A graph's node of several rows cannot be patched.
+  if (work.rows > 1 && !(has_transfer_kernels && suits_transfer_kernel(transfer))) return std::nullopt;
+  return MemoryRoute{transfer, *then};
 }
 
-std::optional<RecordableMemory> recordable_memset(CUcontext context, void* destination, int value, size_t bytes) {
-  const Range to = classify(context, destination, bytes);
-  if (to.place != Place::kDevice) return std::nullopt;
-  return RecordableMemory{OperationKind::kMemset,
-                          {to_device_pointer(destination), static_cast<unsigned char>(value), bytes, to.buffer}};
+size_t pool_allocation_size(const void* pointer) {
+  PointerFacts facts;
+  return read_facts(pointer, facts) && facts.pool != nullptr && facts.start == to_device_pointer(pointer) ? facts.size
+                                                                                                          : 0;
 }
 
 }  // namespace cudart_lite_impl

@@ -1,4 +1,4 @@
-// Which frames are open on which threads, and which of them a driver call has to submit first.
+// Beginning, flushing and ending frames.
 #pragma once
 
 #include "cudart_lite/cudart_lite.h"
@@ -6,7 +6,7 @@
 
 namespace cudart_lite_impl {
 
-// These need ensure_driver() first.
+// These need ensure_driver() first. `stream` may be cudartLiteAllStreams.
 cudaError_t begin_frame(CUstream stream);
 cudaError_t flush_frame(CUstream stream);
 // The frame is closed even if submitting it fails.

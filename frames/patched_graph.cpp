@@ -1,59 +1,74 @@
 #include "frames/patched_graph.h"
 
 #include <cstring>
-#include <utility>
 
 #include "base/log.h"
+#include "frames/planner.h"
+#include "launch/launch.h"
 
 namespace cudart_lite_impl {
 namespace {
 
-CUDA_KERNEL_NODE_PARAMS kernel_node(const KernelOperation& kernel, PackedArguments& arguments) {
+// Calls `use` with the node's parameters.
+template <class Use>
+cudaError_t with_kernel_node(const Piece& piece, const KernelCall& call, Use use) {
+  const auto& [grid, block, shared_bytes] = call.shape;
+  PackedArguments arguments(piece.arguments_of(call).data(), call.arguments.size);
   CUDA_KERNEL_NODE_PARAMS node{};
-  node.func = kernel.function;
-  node.gridDimX = kernel.grid[0];
-  node.gridDimY = kernel.grid[1];
-  node.gridDimZ = kernel.grid[2];
-  node.blockDimX = kernel.block[0];
-  node.blockDimY = kernel.block[1];
-  node.blockDimZ = kernel.block[2];
-  node.sharedMemBytes = kernel.shared_bytes;
+  node.func = call.function;
+  node.gridDimX = grid[0];
+  node.gridDimY = grid[1];
+  node.gridDimZ = grid[2];
+  node.blockDimX = block[0];
+  node.blockDimY = block[1];
+  node.blockDimZ = block[2];
+  node.sharedMemBytes = shared_bytes;
   node.extra = arguments.extra();
-  return node;
+  return use(&node);
 }
 
-CUDA_MEMSET_NODE_PARAMS memset_node(const MemoryOperation& memory) {
-  return {memory.destination, memory.bytes, static_cast<unsigned>(memory.source), 1, memory.bytes, 1};
+CUDA_MEMSET_NODE_PARAMS memset_node(const Transfer& fill) {
+  return {fill.to, fill.width, static_cast<unsigned>(fill.from), 1, fill.width, 1};
 }
 
-CUDA_MEMCPY3D copy_node(const Operation& operation, const std::byte* staged) {
-  const MemoryOperation& memory = operation.memory;
+CUDA_MEMCPY3D copy_node(const Transfer& copy) {
   CUDA_MEMCPY3D node{};
-  node.WidthInBytes = memory.bytes;
+  node.WidthInBytes = copy.width;
   node.Height = node.Depth = 1;
-  if (operation.kind == OperationKind::kCopyToHost) {
+  if (copy.to_host) {
     node.dstMemoryType = CU_MEMORYTYPE_HOST;
-    node.dstHost = to_pointer(memory.destination);
+    node.dstHost = to_pointer(copy.to);
   } else {
     node.dstMemoryType = CU_MEMORYTYPE_DEVICE;
-    node.dstDevice = memory.destination;
+    node.dstDevice = copy.to;
   }
-  if (operation.kind == OperationKind::kUpload || operation.kind == OperationKind::kCopyToDevice) {
+  if (copy.source == Transfer::Source::kHost) {
     node.srcMemoryType = CU_MEMORYTYPE_HOST;
-    node.srcHost = operation.kind == OperationKind::kUpload ? staged + memory.source : to_pointer(memory.source);
+    node.srcHost = to_pointer(copy.from);
   } else {
     node.srcMemoryType = CU_MEMORYTYPE_DEVICE;
-    node.srcDevice = memory.source;
+    node.srcDevice = copy.from;
   }
   return node;
 }
 
-// Both have the same identity.
-bool is_same(const Segment& segment, const Operation& operation, const Segment& old_segment, const Operation& old) {
-  if (operation.kind != OperationKind::kKernel) return operation.memory == old.memory;
-  return operation.kernel == old.kernel &&
-         (old.arguments_size == 0 ||
-          memcmp(segment.arguments_of(operation), old_segment.arguments_of(old), old.arguments_size) == 0);
+cudaError_t set_attribute(CUgraphNode node, const CUlaunchAttribute& attribute) {
+  // That only allows a kernel to start early, and here it waits its turn.
+  if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) return cudaSuccess;
+  return cu::GraphKernelNodeSetAttribute(node, static_cast<CUkernelNodeAttrID>(attribute.id),
+                                         reinterpret_cast<const CUkernelNodeAttrValue*>(&attribute.value));
+}
+
+// A launch's own attributes override its stream's.
+cudaError_t set_attributes(CUgraphNode node, std::span<const CUlaunchAttribute> own, const StreamTraits& traits,
+                           bool with_priority) {
+  CUlaunchAttribute priority{};
+  priority.id = CU_LAUNCH_ATTRIBUTE_PRIORITY;
+  priority.value.priority = traits.priority;
+  if (with_priority) TRY(set_attribute(node, priority));
+  for (const CUlaunchAttribute& attribute : traits.attributes) TRY(set_attribute(node, attribute));
+  for (const CUlaunchAttribute& attribute : own) TRY(set_attribute(node, attribute));
+  return cudaSuccess;
 }
 
 }  // namespace
@@ -61,66 +76,117 @@ bool is_same(const Segment& segment, const Operation& operation, const Segment& 
 // The driver crashes on a graph whose context is gone.
 PatchedGraph::~PatchedGraph() {
   if (!context_.is_alive()) return;
+  const RelaxedCapture relaxed;
   if (executable_ != nullptr) clean_up("destroying a frame's graph", [&] { return cu::GraphExecDestroy(executable_); });
   if (graph_ != nullptr) clean_up("destroying a frame's graph", [&] { return cu::GraphDestroy(graph_); });
 }
 
-cudaError_t PatchedGraph::add_node(const Segment& segment, const Operation& operation) {
-  const size_t dependencies = nodes_.empty() ? 0 : 1;
-  CUgraphNode previous = nodes_.empty() ? nullptr : nodes_.back();
-  CUgraphNode* const node = &nodes_.emplace_back();
-  if (operation.kind == OperationKind::kKernel) {
-    PackedArguments arguments(segment.arguments_of(operation), operation.arguments_size);
-    const CUDA_KERNEL_NODE_PARAMS parameters = kernel_node(operation.kernel, arguments);
-    return cu::GraphAddKernelNode(node, graph_, &previous, dependencies, &parameters);
+// As measured on an H100, and rounded up.
+size_t PatchedGraph::device_bytes(const Run& run) {
+  constexpr size_t kForGraph = size_t{124} << 10;
+  constexpr size_t kForNode = 2304;
+  size_t bytes = kForGraph + kForNode * run.commands.size();
+  for (const Command& command : run.commands) {
+    if (const KernelCall* call = std::get_if<KernelCall>(&command)) bytes += call->arguments.size * 5 / 4;
   }
-  if (operation.kind == OperationKind::kMemset) {
-    const CUDA_MEMSET_NODE_PARAMS parameters = memset_node(operation.memory);
-    return cu::GraphAddMemsetNode(node, graph_, &previous, dependencies, &parameters, context_.handle);
-  }
-  const CUDA_MEMCPY3D parameters = copy_node(operation, staged_);
-  return cu::GraphAddMemcpyNode(node, graph_, &previous, dependencies, &parameters, context_.handle);
+  return bytes;
 }
 
-cudaError_t PatchedGraph::patch_node(const Segment& segment, const Operation& operation, CUgraphNode node) {
-  if (operation.kind == OperationKind::kKernel) {
-    PackedArguments arguments(segment.arguments_of(operation), operation.arguments_size);
-    const CUDA_KERNEL_NODE_PARAMS parameters = kernel_node(operation.kernel, arguments);
-    return cu::GraphExecKernelNodeSetParams.unordered(executable_, node, &parameters);
-  }
-  if (operation.kind == OperationKind::kMemset) {
-    const CUDA_MEMSET_NODE_PARAMS parameters = memset_node(operation.memory);
-    return cu::GraphExecMemsetNodeSetParams.unordered(executable_, node, &parameters, context_.handle);
-  }
-  const CUDA_MEMCPY3D parameters = copy_node(operation, staged_);
-  return cu::GraphExecMemcpyNodeSetParams.unordered(executable_, node, &parameters, context_.handle);
+bool PatchedGraph::Node::does(const Piece& piece, const Command& wanted) const {
+  const KernelCall* const call = std::get_if<KernelCall>(&wanted);
+  const KernelCall* const own = std::get_if<KernelCall>(&command);
+  if (call == nullptr || own == nullptr)
+    return call == own && *std::get_if<Transfer>(&wanted) == *std::get_if<Transfer>(&command);
+  return call->identity == own->identity && call->shape == own->shape && call->arguments.size == arguments.size() &&
+         (arguments.empty() || memcmp(piece.arguments_of(*call).data(), arguments.data(), arguments.size()) == 0);
 }
 
-cudaError_t PatchedGraph::build(const Segment& segment, const std::byte* staged) {
-  staged_ = staged;
-  nodes_.reserve(segment.operations().size());
+void PatchedGraph::Node::remember(const Piece& piece, const Command& wanted) {
+  command = wanted;
+  const KernelCall* const call = std::get_if<KernelCall>(&wanted);
+  if (call == nullptr) return;
+  arguments.resize(call->arguments.size, boost::container::default_init);
+  if (!arguments.empty()) memcpy(arguments.data(), piece.arguments_of(*call).data(), arguments.size());
+}
+
+cudaError_t PatchedGraph::add_node(const Piece& piece, const Command& command, CUgraphNode& handle) {
+  const size_t count = nodes_.empty() ? 0 : 1;
+  CUgraphNode previous = nodes_.empty() ? nullptr : nodes_.back().handle;
+  if (const KernelCall* call = std::get_if<KernelCall>(&command)) {
+    return with_kernel_node(
+        piece, *call, [&](auto* node) { return cu::GraphAddKernelNode(&handle, graph_, &previous, count, node); });
+  }
+  const Transfer& transfer = *std::get_if<Transfer>(&command);
+  if (transfer.source == Transfer::Source::kFill) {
+    const CUDA_MEMSET_NODE_PARAMS node = memset_node(transfer);
+    return cu::GraphAddMemsetNode(&handle, graph_, &previous, count, &node, context_.handle);
+  }
+  const CUDA_MEMCPY3D node = copy_node(transfer);
+  return cu::GraphAddMemcpyNode(&handle, graph_, &previous, count, &node, context_.handle);
+}
+
+cudaError_t PatchedGraph::patch_node(const Piece& piece, const Command& command, const Node& node) {
+  const KernelCall* const call = std::get_if<KernelCall>(&command);
+  const KernelCall* const old = std::get_if<KernelCall>(&node.command);
+  // A node takes a kernel's settings anew only when its function changes, and never a launch's attributes.
+  const bool can_become =
+      call != nullptr && old != nullptr && call->is_plain && old->is_plain && call->function != old->function;
+  if (identity_of(command) != identity_of(node.command) && !can_become) return cudaErrorGraphExecUpdateFailure;
+  if (call != nullptr) {
+    return with_kernel_node(
+        piece, *call, [&](auto* wanted) { return cu::GraphExecKernelNodeSetParams(executable_, node.handle, wanted); });
+  }
+  const Transfer& transfer = *std::get_if<Transfer>(&command);
+  if (transfer.source == Transfer::Source::kFill) {
+    const CUDA_MEMSET_NODE_PARAMS wanted = memset_node(transfer);
+    return cu::GraphExecMemsetNodeSetParams(executable_, node.handle, &wanted, context_.handle);
+  }
+  const CUDA_MEMCPY3D wanted = copy_node(transfer);
+  return cu::GraphExecMemcpyNodeSetParams(executable_, node.handle, &wanted, context_.handle);
+}
+
+cudaError_t PatchedGraph::build(const Run& run, const StreamTraits& traits) {
+  // Unless it is told otherwise, a graph runs at the priority of its stream.
+  const bool has_priorities = std::ranges::any_of(run.commands, [&](const Command& command) {
+    const KernelCall* const call = std::get_if<KernelCall>(&command);
+    return call != nullptr && std::ranges::count(run.piece.attributes_of(*call), CU_LAUNCH_ATTRIBUTE_PRIORITY,
+                                                 &CUlaunchAttribute::id) != 0;
+  });
+  nodes_.reserve(run.commands.size());
   TRY(cu::GraphCreate(&graph_, 0));
-  for (const Operation& operation : segment.operations()) TRY(add_node(segment, operation));
-  current_.copy_operations(segment);
-  return cu::GraphInstantiateWithFlags(&executable_, graph_, 0);
+  for (const Command& command : run.commands) {
+    CUgraphNode handle = nullptr;
+    TRY(add_node(run.piece, command, handle));
+    if (const KernelCall* call = std::get_if<KernelCall>(&command)) {
+      TRY(set_attributes(handle, run.piece.attributes_of(*call), traits, has_priorities));
+    }
+    nodes_.emplace_back().handle = handle;
+    nodes_.back().remember(run.piece, command);
+  }
+  return cu::GraphInstantiateWithFlags(&executable_, graph_,
+                                       has_priorities ? CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY : 0);
 }
 
-cudaError_t PatchedGraph::patch(const Segment& segment, const std::byte* staged, bool& changed) {
-  const std::vector<Operation>& operations = segment.operations();
-  const std::vector<Operation>& old = current_.operations();
-  const bool restaged = std::exchange(staged_, staged) != staged;
-  if (operations.size() != old.size()) return fail(cudaErrorInvalidValue, "two sequences have the same signature");
-  for (size_t i = 0; i < operations.size(); ++i) {
-    const Operation& operation = operations[i];
-    if (operation.identity != old[i].identity)
-      return fail(cudaErrorInvalidValue, "two sequences have the same signature");
-    if (is_same(segment, operation, current_, old[i]) && !(restaged && operation.kind == OperationKind::kUpload))
-      continue;
-    TRY(patch_node(segment, operation, nodes_[i]));
-    changed = true;
+cudaError_t PatchedGraph::patch(const Run& run, bool& changed) {
+  if (run.commands.size() != nodes_.size()) return cudaErrorGraphExecUpdateFailure;
+  Node* node = nodes_.data();
+  for (const Command& command : run.commands) {
+    if (!node->does(run.piece, command)) {
+      TRY(patch_node(run.piece, command, *node));
+      node->remember(run.piece, command);
+      changed = true;
+    }
+    ++node;
   }
-  if (changed) current_.copy_operations(segment);
   return cudaSuccess;
+}
+
+size_t PatchedGraph::distance_to(const Run& run) const {
+  size_t distance = 0;
+  for (size_t i = 0; i < std::min(nodes_.size(), run.commands.size()); ++i) {
+    distance += identity_of(nodes_[i].command) != identity_of(run.commands[i]) ? 1 : 0;
+  }
+  return distance;
 }
 
 }  // namespace cudart_lite_impl

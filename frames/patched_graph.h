@@ -1,35 +1,68 @@
-// A segment as an executable CUDA graph: one chain of nodes, patched to run other segments of the same sequence.
+// An executable CUDA graph of one chain of nodes, which is patched to run other commands of the same kinds.
 #pragma once
 
-#include "frames/segment.h"
+#include <boost/container/small_vector.hpp>
+
+#include "driver/context.h"
+#include "frames/piece.h"
+#include "frames/stream_traits.h"
 
 namespace cudart_lite_impl {
 
-// The context must be current in every call. `staged` is where the GPU will find the segment's uploads.
+// What was true when a graph was built, and must be whenever it is used.
+struct GraphConditions {
+  uint32_t setting_changes = 0;
+  uint32_t code_unloads = 0;  // 0 for a graph that is never patched to other kernels
+  size_t stack_bytes = 0;     // the driver raises it by itself, and the host can through the driver API
+  bool operator==(const GraphConditions&) const = default;
+};
+
+// Some of a piece's commands.
+struct Run {
+  const Piece& piece;
+  std::span<const Command> commands;
+};
+
+// The context must be current in every call.
 class PatchedGraph {
  public:
-  explicit PatchedGraph(const ContextRef& context) : context_(context) {}
+  PatchedGraph(const ContextRef& context, const GraphConditions& conditions)
+      : context_(context), conditions_(conditions) {}
   PatchedGraph(const PatchedGraph&) = delete;
   PatchedGraph& operator=(const PatchedGraph&) = delete;
   ~PatchedGraph();
 
-  // After an error from either, the graph is good only for destruction.
-  cudaError_t build(const Segment& segment, const std::byte* staged);
-  cudaError_t patch(const Segment& segment, const std::byte* staged, bool& changed);
+  // The device memory that the driver takes for such a graph.
+  static size_t device_bytes(const Run& run);
+
+  // After an error or an exception from either, the graph is good only for destruction.
+  cudaError_t build(const Run& run, const StreamTraits& traits);
+  cudaError_t patch(const Run& run, bool& changed);
   cudaError_t launch(CUstream stream) const { return cu::GraphLaunch.unordered(executable_, stream); }
 
-  const std::byte* staged() const { return staged_; }
+  const GraphConditions& conditions() const { return conditions_; }
+  // How many nodes would have to become another kernel, which costs five times a change of arguments.
+  size_t distance_to(const Run& run) const;
 
  private:
-  cudaError_t add_node(const Segment& segment, const Operation& operation);
-  cudaError_t patch_node(const Segment& segment, const Operation& operation, CUgraphNode node);
+  // What a node is set to.
+  struct Node {
+    CUgraphNode handle = nullptr;
+    Command command;
+    boost::container::small_vector<std::byte, 48> arguments;
+
+    bool does(const Piece& piece, const Command& wanted) const;
+    void remember(const Piece& piece, const Command& wanted);
+  };
+
+  cudaError_t add_node(const Piece& piece, const Command& command, CUgraphNode& handle);
+  cudaError_t patch_node(const Piece& piece, const Command& command, const Node& node);
 
   const ContextRef context_;
+  const GraphConditions conditions_;
   CUgraph graph_ = nullptr;  // the nodes' handles are its own, so it stays
   CUgraphExec executable_ = nullptr;
-  std::vector<CUgraphNode> nodes_;
-  Segment current_;  // what the nodes are set to
-  const std::byte* staged_ = nullptr;
+  std::vector<Node> nodes_;
 };
 
 }  // namespace cudart_lite_impl

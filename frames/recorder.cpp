@@ -1,129 +1,276 @@
 #include "frames/recorder.h"
 
-#include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/error_names.h"
 #include "base/settings.h"
+#include "driver/captures.h"
+#include "frames/memory_routes.h"
+#include "frames/transfer_kernels.h"
 
 namespace cudart_lite_impl {
 namespace {
 
-// A short first segment gets the GPU started while the rest is recorded and patched. Later ones grow, because each
-// costs a graph launch, up to a size that keeps time and memory linear.
-constexpr size_t kFirstSegment = 48;
-constexpr size_t kGrowth = 4;  // the GPU takes five times as long over a small kernel as we take to patch it
-constexpr size_t kLargestSegment = 512;
+// Memory whose free is only recorded cannot be used again yet.
+constexpr size_t kMaxUnfreedBytes = size_t{64} << 20;
+
+constinit thread_local char thread_mark = 0;
+
+void copy_upload(Piece& piece, Transfer& upload, const void* source) {
+  constexpr size_t kAlignment = 16;
+  upload.from = (piece.uploads.size() + kAlignment - 1) / kAlignment * kAlignment;
+  piece.uploads.resize(upload.from + upload.bytes());
+  for (size_t row = 0; row < upload.rows; ++row) {
+    memcpy(piece.uploads.data() + upload.from + row * upload.width,
+           static_cast<const std::byte*>(source) + row * upload.from_pitch, upload.width);
+  }
+  upload.from_pitch = upload.rows > 1 ? upload.width : 0;
+}
 
 }  // namespace
 
-void Recorder::begin() {
-  const std::lock_guard guard(lock_);
-  cache_.start_frame();
-  segment_limit_ = kFirstSegment;
-  position_ = 0;
-  dearest_ = Submission::kNone;
-  may_be_capturing_ = true;
-}
+const void* this_thread() { return &thread_mark; }
 
-// A stream under capture must be given the calls themselves.
-bool Recorder::can_record() {
-  if (!may_be_capturing_) [[likely]]
-    return true;
-  if (watching_ || launches_may_block()) return false;
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  may_be_capturing_ =
-      cu::StreamIsCapturing.unordered(stream_, &status) != cudaSuccess || status != CU_STREAM_CAPTURE_STATUS_NONE;
-  return !may_be_capturing_;
-}
-
-cudaError_t Recorder::cut_if_full() {
-  if (segment_.operations().size() < segment_limit_) [[likely]]
-    return cudaSuccess;
-  segment_limit_ = std::min(kGrowth * segment_limit_, kLargestSegment);
-  return submit_locked(Submitter::kOwner);
-}
-
-Recorded Recorder::record(const Launch& launch, const Resolved& kernel, cudartLiteScene_t scene) {
-  const std::lock_guard guard(lock_);
-  if (!can_record()) return std::nullopt;
-  scene_.store(scene, std::memory_order_relaxed);
-  segment_.add_launch(launch, kernel);
-  return cut_if_full();
-}
-
-Recorded Recorder::record(const RecordableMemory& operation, const void* source) {
-  const std::lock_guard guard(lock_);
-  if (!can_record()) return std::nullopt;
-  if (operation.kind == OperationKind::kUpload) {
-    if (segment_.uploads().size() + operation.memory.bytes > kMaxUploadBytes) TRY(submit_locked(Submitter::kOwner));
-    segment_.add_upload(operation.memory, source);
-  } else {
-    segment_.add_memory(operation.kind, operation.memory);
-  }
-  return cut_if_full();
-}
-
-cudaError_t Recorder::send_segment(CUstream stream) {
-  ContextId current = 0;
-  ScopedContext scope;
-  if (cu::CtxGetId(nullptr, &current) != cudaSuccess || current != context_.id) {
-    if (!context_.is_alive()) return cudaErrorContextIsDestroyed;
-    TRY(scope.enter(context_.handle));
-  }
-  const Submission how = cache_.launch(segment_, position_++, context_, stream);
-  dearest_ = std::max(dearest_, how);
-  return how == Submission::kPlain ? segment_.submit_plainly(stream) : cudaSuccess;
-}
-
-cudaError_t Recorder::submit_locked(Submitter submitter) {
-  if (segment_.operations().empty()) return cudaSuccess;
-  // No thread can name another's own stream, but the legacy stream is ordered with it both ways.
-  const bool out_of_reach = submitter == Submitter::kOther && stream_ == CU_STREAM_PER_THREAD;
-  const cudaError_t error = send_segment(out_of_reach ? CU_STREAM_LEGACY : stream_);
-  segment_.clear();
-  if (error == cudaSuccess) return error;
+cudaError_t fail_to_submit(cudaError_t error) {
   return fail(error, "work that a frame had recorded could not be submitted: %s", error_message(error));
 }
 
-cudaError_t Recorder::submit(Submitter submitter) {
-  const std::lock_guard guard(lock_);
-  if (std::exchange(watching_, false) && submitter == Submitter::kOwner) check_for_bypass();
-  may_be_capturing_ = true;
-  const cudaError_t error = submit_locked(submitter);
-  // If the context is lost the driver says so itself, and the call may be the very one that cleans up.
-  const bool lets_call_go_on = is_beyond_cleanup(error);
-  if (unseen_error_ == cudaSuccess && (lets_call_go_on || submitter == Submitter::kOther)) unseen_error_ = error;
-  return lets_call_go_on ? cudaSuccess : error;
-}
-
-cudaError_t Recorder::flush(Submission& how) {
-  const cudaError_t error = submit(Submitter::kOwner);
-  const std::lock_guard guard(lock_);
-  how = dearest_;
-  const cudaError_t unseen = std::exchange(unseen_error_, cudaSuccess);
-  const bool bypassed = std::exchange(bypassed_, false);
-  TRY(error);
-  if (unseen != cudaSuccess)
-    return fail(unseen, "work that the frame had recorded could not be submitted: %s", error_message(unseen));
-  if (!bypassed) return cudaSuccess;
+cudaError_t fail_for_bypass() {
   return fail(
       cudaErrorIllegalState,
       "checked mode found work on the stream that did not go through cudart_lite; outside checked mode it would "
       "overtake the frame, so call cudartLiteFrameFlush before it");
 }
 
-void Recorder::forget(Submitter submitter) {
-  const cudaError_t error = submit(submitter);
+Recorder::Recorder(CUstream stream, const ContextRef& context) : stream_(stream), context_(context), sender_(context) {
+  if (stream == CU_STREAM_PER_THREAD) stand_in_.emplace(context);
+}
+
+void Recorder::open() {
+  const std::optional<TransferKernels> kernels =
+      has_transfer_kernels() ? std::nullopt : transfer_kernels_in(context_.id);
   const std::lock_guard guard(lock_);
-  if (unseen_error_ == cudaSuccess) unseen_error_ = error;
-  cache_.clear();
+  if (kernels) {
+    transfer_kernels_ = *kernels;
+    has_transfer_kernels_ = true;
+  }
+  sender_.start_frame();
+  limit_ = next_piece_limit(0);
+  is_open_ = !launches_may_block();
+  may_be_capturing_ = true;
+}
+
+// A stream under capture must be given the calls themselves.
+bool Recorder::can_record() {
+  if (!is_open_ || watcher_ != nullptr) return false;
+  if (!may_be_capturing_ && !any_capture_is_open()) [[likely]]
+    return true;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  may_be_capturing_ = cu::StreamIsCapturing(stream_, &status) != cudaSuccess || status != CU_STREAM_CAPTURE_STATUS_NONE;
+  return !may_be_capturing_;
+}
+
+template <class Add>
+Recorded Recorder::record_with(Add add) {
+  const std::lock_guard guard(lock_);
+  if (!can_record() || !planned_.empty()) return std::nullopt;
+  if (stand_in_ && !stand_in_->is_marked() && (stand_in_->rejoin() != cudaSuccess || stand_in_->mark() != cudaSuccess))
+    return std::nullopt;
+  if (!add()) return std::nullopt;
+  has_work_.store(true, std::memory_order_release);
+  queries_.store(0, std::memory_order_relaxed);
+  if (recorded_.commands.size() >= limit_) [[unlikely]] {
+    limit_ = next_piece_limit(limit_);
+    // This call's work is safe either way, and the next call hears of a failure.
+    (void)submit_locked();
+  }
+  return cudaSuccess;
+}
+
+Recorded Recorder::record(const LaunchCommand& launch) {
+  return record_with([&] {
+    launch.add_to(recorded_);
+    return true;
+  });
+}
+
+Recorded Recorder::record(Transfer transfer, const void* source) {
+  return record_with([&] {
+    if (transfer.source == Transfer::Source::kUpload) {
+      if (recorded_.uploads.size() + transfer.bytes() > kMaxPageableBytes) return false;
+      copy_upload(recorded_, transfer, source);
+    }
+    recorded_.commands.emplace_back(transfer);
+    recorded_.has_transfers = true;
+    return true;
+  });
+}
+
+Recorded Recorder::record_free(CUdeviceptr pointer, size_t bytes) {
+  return record_with([&] {
+    const bool is_worth_holding = !recorded_.commands.empty() && recorded_.frees.size() < limit_ &&
+                                  recorded_.freed_bytes + bytes <= kMaxUnfreedBytes;
+    if (!is_worth_holding || std::ranges::count(recorded_.frees, pointer) != 0) return false;
+    recorded_.frees.push_back(pointer);
+    recorded_.freed_bytes += bytes;
+    return true;
+  });
+}
+
+bool Recorder::may_allocate_ahead() {
+  const std::lock_guard guard(lock_);
+  // A stand-in follows only what the real stream held when it was marked.
+  return !stand_in_ && can_record();
+}
+
+void Recorder::keep(StagingLease& lease) {
+  const std::lock_guard guard(lock_);
+  staging_.keep(lease);
+  has_work_ = true;
+}
+
+// Where it can neither stage nor merge, the commands stay as they were recorded.
+void Recorder::plan() {
+  const TransferKernels* const kernels = has_transfer_kernels() ? &transfer_kernels_ : nullptr;
+  try {
+    CUdeviceptr staged = 0;
+    if (needs_staging(planned_, kernels) && staging_.take(context_, planned_.uploads.size()) == cudaSuccess) {
+      staged = to_device_pointer(memcpy(staging_.memory(), planned_.uploads.data(), planned_.uploads.size()));
+    }
+    merge_transfers(planned_, kernels, staged);
+  } catch (const std::bad_alloc&) {
+    return;
+  }
+}
+
+cudaError_t Recorder::send_frees(CUstream stream) {
+  for (std::vector<CUdeviceptr>& frees = planned_.frees; !frees.empty(); frees.pop_back()) {
+    const cudaError_t error = cu::MemFreeAsync.unordered(frees.back(), stream);
+    // The program had freed it already, and no later try would succeed.
+    if (error == cudaErrorInvalidValue) {
+      loss_ = error;
+    } else {
+      TRY(error);
+    }
+  }
+  return cudaSuccess;
+}
+
+cudaError_t Recorder::send_to(CUstream stream, const StreamTraits* traits) {
+  while (!planned_.empty() || !recorded_.empty()) {
+    if (planned_.empty()) {
+      std::swap(planned_, recorded_);
+      plan();
+    }
+    TRY(sender_.send(planned_, sent_, stream, traits));
+    TRY(send_frees(stream));
+    planned_.clear();
+    sent_ = 0;
+  }
+  staging_.give_back_after(stream);
+  return cudaSuccess;
+}
+
+cudaError_t Recorder::send_all() {
+  ScopedContext scope;
+  if (!is_known_context_current(context_.id)) {
+    if (!context_.is_alive()) return cudaErrorContextIsDestroyed;
+    TRY(scope.enter(context_.handle));
+  }
+  const RelaxedCapture relaxed;
+  if (!is_for(stream_)) {
+    CUstream stream = nullptr;
+    TRY(stand_in_->take_over(stream));
+    const cudaError_t error = send_to(stream, &stand_in_->traits());
+    stand_in_->hand_back();
+    return error;
+  }
+  if (stand_in_) TRY(stand_in_->rejoin());
+  StreamTraits traits;
+  const cudaError_t error = send_to(stream_, read_traits(stream_, traits) == cudaSuccess ? &traits : nullptr);
+  if (error != cudaSuccess && stand_in_) (void)stand_in_->mark();
+  return error;
+}
+
+void Recorder::lose_work(cudaError_t error) {
+  if (loss_ == cudaSuccess) loss_ = error;
+  ++losses_;
+  recorded_.clear();
+  planned_.clear();
+  sent_ = 0;
+  if (is_for(stream_) && context_.is_alive()) staging_.give_back_after(stream_);
+  has_work_ = false;
+}
+
+cudaError_t Recorder::submit_locked() {
+  const bool has_own_stand_in = stand_in_ && is_for(stream_);
+  if (has_own_stand_in && !has_work()) stand_in_->forget_mark();
+  if (!has_work() && !(has_own_stand_in && stand_in_->needs_rejoin())) return cudaSuccess;
+  const cudaError_t error = send_all();
+  if (error == cudaSuccess) {
+    has_work_ = false;
+  } else if (is_beyond_cleanup(error)) {
+    // The driver says so itself, and the call may be the very one that cleans up.
+    lose_work(error);
+  } else {
+    return fail_to_submit(error);
+  }
+  return cudaSuccess;
+}
+
+// The call that follows may begin a capture, or put the host's own work on the stream.
+cudaError_t Recorder::submit_before_call() {
+  if (std::exchange(watcher_, nullptr) == this_thread()) check_for_bypass();
+  may_be_capturing_ = true;
+  return submit_locked();
+}
+
+cudaError_t Recorder::submit() {
+  const std::lock_guard guard(lock_);
+  return submit_before_call();
+}
+
+bool Recorder::note_query() {
+  constexpr uint32_t kQueriesOfAWait = 32;
+  return has_work() && queries_.fetch_add(1, std::memory_order_relaxed) >= kQueriesOfAWait;
+}
+
+cudaError_t Recorder::flush_locked() {
+  TRY(submit_before_call());
+  if (loss_ != cudaSuccess) return fail_to_submit(loss_);
+  if (!std::exchange(bypassed_, false)) return cudaSuccess;
+  return fail_for_bypass();
+}
+
+cudaError_t Recorder::flush() {
+  const std::lock_guard guard(lock_);
+  return flush_locked();
+}
+
+cudaError_t Recorder::close(Submission& how) {
+  const std::lock_guard guard(lock_);
+  is_open_ = false;
+  // Nobody can try again once it is closed, so it gets its second try here.
+  (void)submit_before_call();
+  const cudaError_t error = flush_locked();
+  if (has_work()) lose_work(error);
+  loss_ = cudaSuccess;
+  how = sender_.dearest();
+  return error;
+}
+
+void Recorder::forget() {
+  const std::lock_guard guard(lock_);
+  (void)submit_before_call();
+  if (const cudaError_t error = submit_locked(); error != cudaSuccess) lose_work(error);
+  sender_.drop_graphs();
 }
 
 void Recorder::watch_for_bypass() {
   const std::lock_guard guard(lock_);
   // The legacy stream is busy whenever a blocking stream is.
-  watching_ = may_be_capturing_ && stream_ != CU_STREAM_LEGACY;
+  if (stream_ != CU_STREAM_LEGACY && !has_work()) watcher_ = this_thread();
 }
 
 void Recorder::check_for_bypass() {

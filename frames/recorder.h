@@ -1,63 +1,102 @@
-// Records one stream's work, frame after frame, and submits it in segments.
+// Records one stream's work, frame after frame, and submits it in pieces.
 #pragma once
 
 #include <mutex>
 
 #include "base/spin_lock.h"
-#include "frames/graph_cache.h"
-#include "frames/memory_routes.h"
+#include "frames/launch_commands.h"
+#include "frames/sender.h"
+#include "frames/staging.h"
+#include "frames/stand_in.h"
 #include "launch/frame_hooks.h"
 
 namespace cudart_lite_impl {
 
-// Who is submitting: the frame's own thread, or another that is about to observe its work.
-enum class Submitter { kOwner, kOther };
+// Stands for the calling thread.
+const void* this_thread();
 
-// The frame's thread records; any thread may submit. The lock is held over driver calls, to keep the stream's order.
+// The two ways in which a flush fails.
+COLD cudaError_t fail_to_submit(cudaError_t error);
+COLD cudaError_t fail_for_bypass();
+
+// Thread-safe. The lock is held over driver calls, to keep the stream's order.
+// Work that cannot be submitted is kept, and every call that needs it submitted tries again. It is lost only with its
+// context or at close(), and flush() and close() then say so.
 class Recorder {
  public:
-  Recorder(CUstream stream, const ContextRef& context) : stream_(stream), context_(context) {}
+  // A per-thread stream is the calling thread's.
+  Recorder(CUstream stream, const ContextRef& context);
 
   CUstream stream() const { return stream_; }
   const ContextRef& context() const { return context_; }
-  // Where the latest launch was recorded.
-  cudartLiteScene_t scene() const { return scene_.load(std::memory_order_relaxed); }
+  // Whether this thread's `stream` is the same one.
+  bool is_for(CUstream stream) const {
+    return stream == stream_ && (stream != CU_STREAM_PER_THREAD || thread_ == this_thread());
+  }
+  bool has_work() const { return has_work_.load(std::memory_order_acquire); }
+  bool has_transfer_kernels() const { return has_transfer_kernels_.load(std::memory_order_relaxed); }
+  // Changes whenever work is lost.
+  uint32_t losses() const { return losses_; }
 
-  void begin();
-  Recorded record(const Launch& launch, const Resolved& kernel, cudartLiteScene_t scene);
-  Recorded record(const RecordableMemory& operation, const void* source);
+  void open();
+  // The context is current in these.
+  Recorded record(const LaunchCommand& launch);
+  // `source` is where an upload's rows are now.
+  Recorded record(Transfer transfer, const void* source);
+  Recorded record_free(CUdeviceptr pointer, size_t bytes);
+  bool may_allocate_ahead();
+  // Keeps pinned memory that recorded work may still use.
+  void keep(StagingLease& lease);
 
   // Before a driver call that is not recorded.
-  cudaError_t submit(Submitter submitter);
-  // The same for the owner, and also returns an error that it has not seen yet. `how` is the frame's dearest so far.
-  cudaError_t flush(Submission& how);
-  // Submits, and drops the cached graphs.
-  void forget(Submitter submitter);
+  cudaError_t submit();
+  // Returns true once many queries have come with nothing recorded between them.
+  bool note_query();
+  cudaError_t flush();
+  // Records nothing more until open(). `how` is the frame's dearest.
+  cudaError_t close(Submission& how);
+  // For a stream or context that is about to go.
+  void forget();
 
   // Checked mode has just waited for the stream. If it is busy at our next call, somebody has bypassed the frame.
   void watch_for_bypass();
 
  private:
+  template <class Add>
+  Recorded record_with(Add add);
   bool can_record();
-  cudaError_t cut_if_full();
-  cudaError_t submit_locked(Submitter submitter);
-  cudaError_t send_segment(CUstream stream);
+  cudaError_t submit_before_call();
+  cudaError_t submit_locked();
+  cudaError_t send_all();
+  cudaError_t send_to(CUstream stream, const StreamTraits* traits);
+  void plan();
+  cudaError_t send_frees(CUstream stream);
+  void lose_work(cudaError_t error);
+  cudaError_t flush_locked();
   void check_for_bypass();
 
   const CUstream stream_;
   const ContextRef context_;
-  std::atomic<cudartLiteScene_t> scene_{nullptr};
+  const void* const thread_ = this_thread();
+  std::atomic<bool> has_work_{false};
+  std::atomic<bool> has_transfer_kernels_{false};
+  std::atomic<uint32_t> queries_{0};
+  std::atomic<uint32_t> losses_{0};
 
   SpinLock lock_;
-  Segment segment_;
-  GraphCache cache_;
-  size_t segment_limit_ = 0;
-  uint32_t position_ = 0;
-  Submission dearest_ = Submission::kNone;
+  bool is_open_ = false;
+  Piece recorded_;
+  Piece planned_;  // comes before `recorded_`; empty except while it is sent, or after that has failed
+  size_t sent_ = 0;
+  size_t limit_ = 0;
+  TransferKernels transfer_kernels_;
+  StagingLease staging_;
+  Sender sender_;
+  std::optional<StandIn> stand_in_;
   bool may_be_capturing_ = true;
-  bool watching_ = false;
+  const void* watcher_ = nullptr;  // the thread that called watch_for_bypass()
   bool bypassed_ = false;
-  cudaError_t unseen_error_ = cudaSuccess;
+  cudaError_t loss_ = cudaSuccess;
 };
 
 }  // namespace cudart_lite_impl

@@ -36,26 +36,21 @@ bool is_idle(const StagingBlock& block) {
 
 }  // namespace
 
-cudaError_t StagingLease::take(const ContextRef& context, size_t bytes, const void* preferred) {
+cudaError_t StagingLease::take(const ContextRef& context, size_t bytes) {
   const size_t size = std::max(kSmallestBlock, std::bit_ceil(bytes));
   const auto fits = [&](const StagingBlock& block) { return block.context.id == context.id && block.size == size; };
   StagingPool& pool = global<StagingPool>();
   std::unique_lock lock(pool.mutex);
-  auto found = std::ranges::find_if(pool.blocks, [&](const StagingBlock& block) {
-    return block.memory == preferred && fits(block) && is_idle(block);
-  });
   int queries = 0;
-  if (found == pool.blocks.end()) {
-    found = std::ranges::find_if(pool.blocks, [&](const StagingBlock& block) {
-      return fits(block) && ++queries <= kMaxQueries && is_idle(block);
-    });
-  }
+  const auto found = std::ranges::find_if(pool.blocks, [&](const StagingBlock& block) {
+    return fits(block) && ++queries <= kMaxQueries && is_idle(block);
+  });
   if (found != pool.blocks.end()) {
     held_.splice(held_.begin(), pool.blocks, found);
   } else if (static_cast<size_t>(queries) < kMaxBlocksOfOneSize) {
     pool.blocks.remove_if(
         [&](const StagingBlock& block) { return block.context.id != context.id && !block.context.is_alive(); });
-    held_.push_back({context, size});
+    held_.push_front({context, size});
   } else {
     return fail(cudaErrorNotReady, "every staging block is busy");
   }
@@ -66,13 +61,16 @@ cudaError_t StagingLease::take(const ContextRef& context, size_t bytes, const vo
   return block.idle == nullptr ? cu::EventCreate(&block.idle, CU_EVENT_DISABLE_TIMING) : cudaSuccess;
 }
 
-void StagingLease::busy_until_done(CUstream stream) {
-  if (held_.empty() || cu::EventRecord.unordered(held_.front().idle, stream) == cudaSuccess) return;
-  // Without the event, only waiting makes the block safe to use again.
-  log_if_failed(cu::StreamSynchronize.unordered(stream), "waiting for a frame's uploads");
+void StagingLease::give_back_after(CUstream stream) {
+  for (const StagingBlock& block : held_) {
+    if (block.idle == nullptr || cu::EventRecord.unordered(block.idle, stream) == cudaSuccess) continue;
+    // Without the event, only waiting makes the block safe to use again.
+    log_if_failed(cu::StreamSynchronize.unordered(stream), "waiting for a frame's uploads");
+  }
+  give_back();
 }
 
-StagingLease::~StagingLease() {
+void StagingLease::give_back() {
   if (held_.empty()) return;
   StagingPool& pool = global<StagingPool>();
   const std::lock_guard lock(pool.mutex);

@@ -1,11 +1,10 @@
-// Offers stream work to this thread's open frames. Each call returns an error or cudaSuccess if a frame has taken the
-// work, and nothing if the caller must pass it to the driver as usual. Callers check their own arguments first.
+// Offers stream work to the open frames. Each offer returns an error or cudaSuccess if a frame has dealt with the work,
+// and nothing if the caller must pass it to the driver as usual. Callers check their own arguments first.
 #pragma once
 
 #include <cstddef>
 #include <optional>
 
-#include "cudart_lite/cudart_lite.h"
 #include "driver/driver.h"
 
 namespace cudart_lite_impl {
@@ -15,35 +14,54 @@ using Recorded = std::optional<cudaError_t>;
 struct Launch;
 struct Target;
 
-// Matches what has any of the members that are set.
-struct FrameFilter {
-  CUstream stream = nullptr;
-  cudartLiteScene_t scene = nullptr;
-  CUcontext context = nullptr;
+// A copy or a fill, as an entry point was asked for it.
+struct MemoryWork {
+  // What the call's name promises: see "API synchronization behavior" in the runtime's manual.
+  enum class Call { kAsync, kBlocking, kBlockingOnSymbol };
+
+  void* to;
+  const void* from = nullptr;
+  std::optional<unsigned char> fill{};  // in place of `from`
+  size_t width;
+  size_t rows = 1;
+  size_t to_pitch = 0;
+  size_t from_pitch = 0;
+  cudaMemcpyKind kind = cudaMemcpyDefault;
+  CUstream stream;
+  Call call = Call::kAsync;
 };
 
 // The frames' side. They install it at the first cudartLiteFrameBegin, so that other programs link none of their code.
 struct FrameHooks {
-  Recorded (*launch)(const Launch& launch, const Target& target);
-  Recorded (*copy)(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind, CUstream stream);
-  Recorded (*memset)(void* destination, int value, size_t bytes, CUstream stream);
+  // It makes the launch either way, since it learns from those that the driver accepts.
+  cudaError_t (*launch)(const Launch& launch, const Target& target);
+  Recorded (*memory)(const MemoryWork& work);
+  Recorded (*free)(void* pointer, CUstream stream);
+  // Whether a stream-ordered allocation may go to the driver ahead of what is recorded.
+  bool (*may_allocate_ahead)(CUstream stream);
   void (*watch_for_bypass)(CUstream stream);  // checked mode: a launch would now be waiting in the frame
-  void (*forget)(const FrameFilter& filter);
+  void (*forget)(CUstream stream, CUcontext context);
 };
 inline std::atomic<const FrameHooks*> frame_hooks{nullptr};
 
-inline Recorded record_copy(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind, CUstream stream) {
-  return any_frame_is_open() ? frame_hooks.load()->copy(destination, source, bytes, kind, stream) : std::nullopt;
+inline Recorded offer(const MemoryWork& work) {
+  return any_frame_is_open() ? frame_hooks.load()->memory(work) : std::nullopt;
 }
 
-inline Recorded record_memset(void* destination, int value, size_t bytes, CUstream stream) {
-  return any_frame_is_open() ? frame_hooks.load()->memset(destination, value, bytes, stream) : std::nullopt;
+inline Recorded offer_free(void* pointer, CUstream stream) {
+  return any_frame_is_open() ? frame_hooks.load()->free(pointer, stream) : std::nullopt;
 }
 
-// Call these before destroying something: they submit what is recorded for it, and drop its cached graphs.
-inline void forget_frames(const FrameFilter& filter) {
-  if (const FrameHooks* hooks = frame_hooks.load()) hooks->forget(filter);
+inline bool may_allocate_ahead(CUstream stream) {
+  return any_frame_is_open() && frame_hooks.load()->may_allocate_ahead(stream);
 }
-inline void forget_stream(CUstream stream) { forget_frames({.stream = stream}); }
+
+// Call these before destroying one: they submit what is recorded for it, and drop its cached graphs.
+inline void forget_stream(CUstream stream) {
+  if (const FrameHooks* hooks = frame_hooks.load()) hooks->forget(stream, nullptr);
+}
+inline void forget_context(CUcontext context) {
+  if (const FrameHooks* hooks = frame_hooks.load()) hooks->forget(nullptr, context);
+}
 
 }  // namespace cudart_lite_impl

@@ -2,7 +2,6 @@
 
 #include "launch/frame_hooks.h"
 #include "launch/launch_errors.h"
-#include "launch/proven.h"
 #include "launch/watch.h"
 #include "scene/faults.h"
 
@@ -33,25 +32,6 @@ ALWAYS_INLINE cudaError_t call_driver(const Launch& launch, const Target& target
   return error == cudaSuccess ? error : explain_launch_error(error, launch, target);
 }
 
-bool is_recordable(const Launch& launch, const Resolved* kernel) {
-  return kernel != nullptr && !launch.immediate && is_plain(launch) && launch.extra == nullptr &&
-         !kernel->library->has_bindings();
-}
-
-NEVER_INLINE cudaError_t submit_beside_frames(const Launch& launch, const Target& target) {
-  const bool recordable = is_recordable(launch, target.resolved);
-  const bool proven = recordable && is_proven(launch, *target.resolved);
-  if (proven) {
-    if (const Recorded recorded = frame_hooks.load()->launch(launch, target)) return *recorded;
-  }
-  const bool teaches_frames = recordable && !proven && cu::FuncGetParamInfo.available() &&
-                              target.resolved->library->read_parameters(*target.resolved) == cudaSuccess;
-  TRY(submit_frames_before({CallOrder::Reach::kStream, launch.stream}));
-  TRY(call_driver(launch, target));
-  if (teaches_frames) prove(launch, *target.resolved);
-  return cudaSuccess;
-}
-
 ALWAYS_INLINE cudaError_t submit(const Launch& launch, const Target& target) {
   if (const Resolved* kernel = target.resolved) [[likely]] {
     note_launch(target.instance->history, launch.kernel);
@@ -59,7 +39,7 @@ ALWAYS_INLINE cudaError_t submit(const Launch& launch, const Target& target) {
       TRY(kernel->library->refresh_bindings(target.instance->context.id));
     }
   }
-  return any_frame_is_open() ? submit_beside_frames(launch, target) : call_driver(launch, target);
+  return any_frame_is_open() ? frame_hooks.load()->launch(launch, target) : call_driver(launch, target);
 }
 
 ALWAYS_INLINE cudaError_t look_up_target(const void* kernel, Target& target) {
@@ -125,6 +105,8 @@ CUlaunchConfig driver_config(const Launch& launch) {
           launch.attributes.data(),
           static_cast<unsigned>(launch.attributes.size())};
 }
+
+cudaError_t launch_in_driver(const Launch& launch, const Target& target) { return call_driver(launch, target); }
 
 cudaError_t submit_launch(const Launch& launch, const Target& target) { return submit(launch, target); }
 

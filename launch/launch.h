@@ -54,6 +54,9 @@ COLD cudaError_t handle_refusal(CUresult result, const Launch& launch);
 // Hands a launch to an open frame or to the driver, unseen by callbacks, checked mode and the profiler.
 cudaError_t submit_launch(const Launch& launch, const Target& target);
 
+// Hands it to the driver, whatever is recorded.
+cudaError_t launch_in_driver(const Launch& launch, const Target& target);
+
 CUlaunchConfig driver_config(const Launch& launch);
 
 }  // namespace cudart_lite_impl

@@ -3,6 +3,11 @@
 #include "base/log.h"
 
 namespace cudart_lite_impl {
+namespace {
+
+std::atomic<uint64_t> last_serial{0};
+
+}  // namespace
 
 cudaError_t look_up_in_module(CUmodule module, const char* name, Resolved& resolved) {
   switch (resolved.kind) {
@@ -71,7 +76,6 @@ cudaError_t Library::look_up(ContextId context, Resolved& resolved) {
 }
 
 cudaError_t Library::resolve(ContextId context, const Symbol& symbol, Resolved*& resolved) {
-  static std::atomic<uint64_t> last_serial{0};
   resolved = find(context, symbol.key);
   if (resolved != nullptr) return cudaSuccess;
 
@@ -115,14 +119,31 @@ Resolved* Library::find(ContextId context, const void* key) {
   return found != module->second.symbols.end() ? found->second.get() : nullptr;
 }
 
-const Resolved* Library::find(CUfunction function) {
+Resolved* Library::find_by_handle(const void* handle, std::optional<ContextId> context) {
   const std::lock_guard lock(mutex_);
-  for (const auto& [context, module] : modules_) {
+  for (const auto& [id, module] : modules_) {
+    if (context.value_or(id) != id) continue;
     for (const auto& [key, resolved] : module.symbols) {
-      if (resolved->function == function) return resolved.get();
+      if (resolved->function == handle || resolved->kernel == handle) return resolved.get();
     }
   }
   return nullptr;
+}
+
+cudaError_t Library::kernel_of(Resolved& resolved, CUkernel& kernel) const {
+  TRY(cu::LibraryGetKernel(&kernel, handle_, resolved.name.c_str()));
+  resolved.kernel = kernel;
+  return cudaSuccess;
+}
+
+void Library::note_new_settings(const Resolved& kernel) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [context, module] : modules_) {
+    const auto found = module.symbols.find(kernel.key);
+    if (found == module.symbols.end()) continue;
+    found->second->serial = ++last_serial;
+    found->second->cache_config = kUnknownCacheConfig;
+  }
 }
 
 void Library::forget_context(ContextId context) {

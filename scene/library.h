@@ -6,6 +6,7 @@
 #include <boost/container/small_vector.hpp>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "driver/context.h"
@@ -25,17 +26,23 @@ using Parameters = boost::container::small_vector<Parameter, 8>;
 
 // What the driver has accepted in launches of one kernel. Frames record only what this covers.
 struct ProvenShapes {
-  std::atomic<uint32_t> epoch{0};  // the rest counts only while this is the current one
+  std::atomic<uint64_t> stamp{0};  // the next three count only while this is the kernel's current one
   std::atomic<uint32_t> block{0};
   std::atomic<uint32_t> threads{0};
   std::atomic<uint32_t> shared_bytes{0};
+  std::atomic<uint32_t> exact_count{0};
+  std::atomic<uint64_t> exact[4]{};  // hashes of the latest launches that prove nothing about any other
 };
+
+inline constexpr int kUnknownCacheConfig = -1;
 
 // A symbol in one scene and context. It lives as long as its library and its context.
 struct Resolved {
   cudartLiteSymbolKind kind = cudartLiteSymbolKernel;
   CUfunction function = nullptr;
-  uint64_t serial = 0;  // unlike a CUfunction, never reused
+  std::atomic<CUkernel> kernel{nullptr};  // once Library::kernel_of() has given it
+  std::atomic<uint64_t> serial{0};        // unlike a CUfunction never reused, and new after each change of settings
+  std::atomic<int> cache_config{kUnknownCacheConfig};  // as last set, which the driver cannot tell
   Library* library = nullptr;
   std::atomic<bool> has_parameters{false};
   Parameters parameters;  // once Library::read_parameters() has succeeded
@@ -68,14 +75,15 @@ class Library {
   // Fails with cudaErrorSymbolNotFound if the code lacks the symbol.
   cudaError_t resolve(ContextId context, const Symbol& symbol, Resolved*& resolved);
   // The kernel as it stands for all contexts.
-  cudaError_t kernel_of(const Resolved& resolved, CUkernel& kernel) const {
-    return cu::LibraryGetKernel(&kernel, handle_, resolved.name.c_str());
-  }
+  cudaError_t kernel_of(Resolved& resolved, CUkernel& kernel) const;
+  // Gives the kernel a new serial in every context.
+  void note_new_settings(const Resolved& kernel);
   // Needs a 12.4 driver. It is left until somebody needs it, since it ends in a failed call that the driver logs.
   cudaError_t read_parameters(Resolved& kernel);
 
   Resolved* find(ContextId context, const void* key);
-  const Resolved* find(CUfunction function);
+  // By a CUfunction, or a CUkernel that kernel_of() has given.
+  Resolved* find_by_handle(const void* handle, std::optional<ContextId> context);
   void forget_context(ContextId context);
 
   bool has_bindings() const { return has_bindings_.load(std::memory_order_relaxed); }

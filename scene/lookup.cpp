@@ -33,8 +33,6 @@ cudaError_t resolve_reference(const void* handle, cudartLiteSymbolKind kind, Res
   return resolve_known(handle, kind, unknown, resolved);
 }
 
-CUkernel as_kernel(const void* handle) { return static_cast<CUkernel>(const_cast<void*>(handle)); }
-
 cudaError_t try_as_function(const void* handle, CUfunction& function) {
   int threads = 0;
   function = as_function(handle);
@@ -86,32 +84,6 @@ cudaError_t find_foreign_function(const void* kernel, CUfunction& function) {
   return fail_unknown(kUnknown, kernel, cudartLiteSymbolKernel);
 }
 
-cudaError_t KernelSettings::set_attribute(CUfunction_attribute attribute, int value) const {
-  CUdevice device = 0;
-  if (kernel == nullptr) return cu::FuncSetAttribute(function, attribute, value);
-  TRY(cu::CtxGetDevice(&device));
-  return cu::KernelSetAttribute(attribute, value, kernel, device);
-}
-
-cudaError_t KernelSettings::set_cache_config(CUfunc_cache config) const {
-  CUdevice device = 0;
-  if (kernel == nullptr) return cu::FuncSetCacheConfig(function, config);
-  TRY(cu::CtxGetDevice(&device));
-  return cu::KernelSetCacheConfig(kernel, config, device);
-}
-
-cudaError_t find_kernel_settings(const void* kernel, KernelSettings& settings) {
-  Instance* instance = nullptr;
-  Resolved* resolved = nullptr;
-  CUfunction function = nullptr;
-  TRY(current_instance(instance));
-  TRY(resolve_in(*instance, kernel, cudartLiteSymbolKernel, resolved));
-  if (resolved != nullptr) return resolved->library->kernel_of(*resolved, settings.kernel);
-  TRY(find_foreign_function(kernel, function));
-  settings = function == kernel ? KernelSettings{.function = function} : KernelSettings{.kernel = as_kernel(kernel)};
-  return cudaSuccess;
-}
-
 cudaError_t find_function(const void* kernel, CUfunction& function) {
   Instance* instance = nullptr;
   Resolved* resolved = nullptr;
@@ -127,7 +99,8 @@ cudaError_t find_registered_kernel(const void* kernel, Resolved*& resolved) {
 }
 
 const void* host_address_of(CUfunction function) {
-  return function != nullptr ? current_scene().key_of(function) : nullptr;
+  const Resolved* kernel = function != nullptr ? current_scene().kernel_behind(function, std::nullopt) : nullptr;
+  return kernel != nullptr ? kernel->key : nullptr;
 }
 
 cudaError_t find_registered_variable(const void* symbol, Resolved*& resolved) {

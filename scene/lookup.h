@@ -17,18 +17,8 @@ cudaError_t find_registered_kernel(const void* kernel, Resolved*& resolved);
 cudaError_t find_foreign_function(const void* kernel, CUfunction& function);
 // Fails for what the driver must not be given: null, or a scene's handle.
 cudaError_t check_may_be_driver_handle(const void* kernel);
+inline CUkernel as_kernel(const void* handle) { return static_cast<CUkernel>(const_cast<void*>(handle)); }
 inline CUfunction as_function(const void* handle) { return static_cast<CUfunction>(const_cast<void*>(handle)); }
-
-// Where a kernel's settings are kept. Exactly one is set: a CUkernel's settings hold in every context of a device.
-struct KernelSettings {
-  CUkernel kernel = nullptr;
-  CUfunction function = nullptr;
-
-  cudaError_t set_attribute(CUfunction_attribute attribute, int value) const;
-  cudaError_t set_cache_config(CUfunc_cache config) const;
-};
-// Accepts what find_function() does.
-cudaError_t find_kernel_settings(const void* kernel, KernelSettings& settings);
 
 // The host address or handle of a function of the current scene, or null.
 const void* host_address_of(CUfunction function);

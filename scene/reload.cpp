@@ -7,8 +7,8 @@
 #include "base/os.h"
 #include "scene/current.h"
 #include "scene/images.h"
+#include "scene/kernel_settings.h"
 #include "scene/load_errors.h"
-#include "scene/lookup.h"
 #include "scene/names.h"
 
 namespace cudart_lite_impl {
@@ -62,7 +62,7 @@ cudaError_t carry_kernel(Resolved& old, Resolved& fresh) {
   }
   int static_bytes = 0;
   KernelSettings settings;
-  TRY(fresh.library->kernel_of(fresh, settings.kernel));
+  TRY(settings.find(fresh));
   TRY(cu::FuncGetAttribute(&static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, old.function));
   TRY(copy_attribute(old.function, settings, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                      kDefaultSharedBytes - static_bytes));

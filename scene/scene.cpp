@@ -15,6 +15,11 @@ bool find_own_symbol(const OwnImage& image, const void* key, Symbol& symbol) {
   return found != image.symbols.end();
 }
 
+void forget_handles(Instance& instance) {
+  instance.driver_handles.clear();
+  instance.own_handles.clear();
+}
+
 template <class Map>
 typename Map::mapped_type value_at(const Map& map, ImageId id) {
   const auto found = map.find(id);
@@ -167,10 +172,14 @@ size_t Scene::loaded_count() {
   return libraries_.size();
 }
 
-const void* Scene::key_of(CUfunction function) {
+Resolved* Scene::kernel_behind(const void* handle, std::optional<ContextId> context) {
   const std::lock_guard lock(mutex_);
+  return kernel_behind_locked(handle, context);
+}
+
+Resolved* Scene::kernel_behind_locked(const void* handle, std::optional<ContextId> context) {
   for (const auto& [id, library] : libraries_) {
-    if (const Resolved* found = library->find(function)) return found->key;
+    if (Resolved* found = library->find_by_handle(handle, context)) return found;
   }
   return nullptr;
 }
@@ -179,8 +188,9 @@ void Scene::note_driver_handle(Instance& instance, const void* handle) noexcept 
   // Handles come and go unseen, so they are all forgotten now and then.
   constexpr size_t kMostHandles = 16384;
   const std::lock_guard lock(mutex_);
-  if (instance.driver_handles.size() == kMostHandles) instance.driver_handles.clear();
+  if (instance.driver_handles.size() == kMostHandles) forget_handles(instance);
   try {
+    if (Resolved* own = kernel_behind_locked(handle, instance.context.id)) instance.own_handles.insert(handle, own);
     instance.driver_handles.insert(handle, &instance);
   } catch (const std::bad_alloc&) {
     return;  // the next launch searches again
@@ -189,12 +199,15 @@ void Scene::note_driver_handle(Instance& instance, const void* handle) noexcept 
 
 void Scene::forget_driver_handles() {
   const std::lock_guard lock(mutex_);
-  for (const auto& instance : instances_) instance->driver_handles.clear();
+  for (const auto& instance : instances_) forget_handles(*instance);
 }
 
 void Scene::invalidate() {
   ++generation_;
-  for (const auto& instance : instances_) instance->cache.clear();
+  for (const auto& instance : instances_) {
+    instance->cache.clear();
+    forget_handles(*instance);
+  }
 }
 
 bool Scene::replace_image(ImageId id, const ImageState& old, ImageState fresh, int own_entries) {

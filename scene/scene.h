@@ -36,6 +36,7 @@ struct Instance {
   bool checked = false;
   AddressCache<Resolved> cache;
   AddressCache<Instance> driver_handles;  // those that the driver has launched here
+  AddressCache<Resolved> own_handles;     // those of them that are this scene's kernels
   LaunchHistory history;
 };
 
@@ -85,7 +86,8 @@ class Scene {
   cudaError_t library_of(const Source& source, std::shared_ptr<Library>& library);
   std::shared_ptr<Library> loaded_library(ImageId id);
   size_t loaded_count();
-  const void* key_of(CUfunction function);
+  // The kernel behind a CUfunction or cudaKernel_t that this scene gave out, or null.
+  Resolved* kernel_behind(const void* handle, std::optional<ContextId> context);
 
   // Spares later launches of a CUfunction or cudaKernel_t the search of the registry.
   void note_driver_handle(Instance& instance, const void* handle) noexcept;
@@ -127,6 +129,7 @@ class Scene {
   bool has_only(int own_entries) const { return entries_ == own_entries || is_closed(); }
   cudaError_t apply_load_policy(const Symbol& symbol);
   std::shared_ptr<const OwnImage> own_image(ImageId id);
+  Resolved* kernel_behind_locked(const void* handle, std::optional<ContextId> context);
   void drop_dead_instances();
   void invalidate();
 

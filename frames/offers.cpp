@@ -1,0 +1,99 @@
+#include "frames/offers.h"
+
+#include <cstring>
+
+#include "frames/lanes.h"
+#include "frames/memory_routes.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+cudaError_t launch_unrecorded(const Launch& launch, const Target& target) {
+  TRY(submit_frames_before({CallOrder::Reach::kStream, CallOrder::Waits::kNever, launch.stream}));
+  return launch_in_driver(launch, target);
+}
+
+cudaError_t take_launch(const Launch& launch, const Target& target) {
+  Resolved* const kernel =
+      target.resolved != nullptr ? target.resolved : target.instance->own_handles.find(launch.kernel);
+  if (kernel == nullptr) return launch_unrecorded(launch, target);
+  const LaunchCommand command(launch, *kernel);
+  if (!command.is_recordable()) return launch_unrecorded(launch, target);
+  if (command.is_proven()) [[likely]] {
+    SharedLane held;
+    if (Lane* lane = recording_lane(launch.stream, held)) {
+      TRY(submit_lanes_ordered_with(*lane));
+      if (const Recorded recorded = lane->record(command)) return *recorded;
+    }
+    return launch_unrecorded(launch, target);
+  }
+  const bool can_be_copied =
+      cu::FuncGetParamInfo.available() && kernel->library->read_parameters(*kernel) == cudaSuccess;
+  TRY(launch_unrecorded(launch, target));
+  if (can_be_copied) command.prove();
+  return cudaSuccess;
+}
+
+// The copy goes with the work before it, so that both cost one launch. The driver does the waiting, as the context's
+// flags say, and reports faults and prints what kernels have printed as it would for the copy itself.
+Recorded read_back(Lane& lane, const MemoryWork& work, MemoryRoute route) {
+  const bool needs_stop = route.then == MemoryRoute::Then::kWaitAndCopy;
+  StagingLease stop;
+  if (!lane.has_work() || !lane.has_transfer_kernels()) return std::nullopt;
+  if (needs_stop) {
+    const RelaxedCapture relaxed;
+    if (stop.take(lane.context(), work.width) != cudaSuccess) return std::nullopt;
+    route.transfer.to = to_device_pointer(stop.memory());
+  }
+  const uint32_t losses = lane.losses();
+  if (!lane.record(route.transfer, nullptr)) return std::nullopt;
+  if (const cudaError_t error = cu::StreamSynchronize(work.stream); error != cudaSuccess) {
+    lane.keep(stop);
+    return error;
+  }
+  if (lane.losses() != losses) return fail(cudaErrorUnknown, "the copy was lost with a frame's other work");
+  if (needs_stop) memcpy(work.to, stop.memory(), work.width);
+  return cudaSuccess;
+}
+
+Recorded take_memory_work(const MemoryWork& work) {
+  SharedLane held;
+  Lane* const lane = recording_lane(work.stream, held);
+  if (lane == nullptr) return std::nullopt;
+  const std::optional<MemoryRoute> route = find_route(lane->context().handle, work, lane->has_transfer_kernels());
+  if (!route) return std::nullopt;
+  TRY(submit_lanes_ordered_with(*lane));
+  if (route->then != MemoryRoute::Then::kReturn) return read_back(*lane, work, *route);
+  if (const Recorded recorded = lane->record(route->transfer, work.from)) return recorded;
+  // Its piece may have had no more room for uploads.
+  if (!lane->has_work()) return std::nullopt;
+  TRY(lane->submit());
+  return lane->record(route->transfer, work.from);
+}
+
+Recorded take_free(void* pointer, CUstream stream) {
+  SharedLane held;
+  Lane* const lane = recording_lane(stream, held);
+  const size_t bytes = lane != nullptr && lane->has_work() ? pool_allocation_size(pointer) : 0;
+  if (bytes == 0) return std::nullopt;
+  TRY(submit_lanes_ordered_with(*lane));
+  return lane->record_free(to_device_pointer(pointer), bytes);
+}
+
+bool lets_allocation_ahead(CUstream stream) {
+  SharedLane held;
+  Lane* const lane = recording_lane(stream, held);
+  return lane != nullptr && lane->may_allocate_ahead();
+}
+
+void watch_lane(CUstream stream) {
+  SharedLane held;
+  if (Lane* lane = recording_lane(stream, held)) lane->watch_for_bypass();
+}
+
+}  // namespace
+
+constinit const FrameHooks kFrameHooks{take_launch,           take_memory_work, take_free,
+                                       lets_allocation_ahead, watch_lane,       forget_lanes};
+
+}  // namespace cudart_lite_impl

@@ -1,0 +1,10 @@
+// Takes the work that entry points offer, and records it where a frame can.
+#pragma once
+
+#include "launch/frame_hooks.h"
+
+namespace cudart_lite_impl {
+
+extern const FrameHooks kFrameHooks;
+
+}  // namespace cudart_lite_impl

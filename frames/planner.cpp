@@ -1,0 +1,211 @@
+#include "frames/planner.h"
+
+#include <bit>
+#include <boost/container/static_vector.hpp>
+#include <cstring>
+
+namespace cudart_lite_impl {
+namespace {
+
+constexpr size_t kMaxCarriedBytes = 512;
+
+struct Span {
+  uint64_t start;
+  uint64_t end;
+
+  bool overlaps(const Span& other) const { return start < other.end && other.start < end; }
+};
+
+Span span_of(uint64_t start, uint32_t pitch, const Transfer& transfer) {
+  return {start, start + uint64_t{pitch} * (transfer.rows - 1) + transfer.width};
+}
+Span written_by(const Transfer& transfer) { return span_of(transfer.to, transfer.to_pitch, transfer); }
+Span read_by(const Transfer& transfer) {
+  return transfer.reads_memory() ? span_of(transfer.from, transfer.from_pitch, transfer) : Span{};
+}
+
+bool must_follow(const Transfer& later, const Transfer& earlier) {
+  return written_by(later).overlaps(written_by(earlier)) || written_by(later).overlaps(read_by(earlier)) ||
+         read_by(later).overlaps(written_by(earlier));
+}
+
+// The host may poll it to learn that the copies before it have arrived.
+bool may_be_a_flag(const Transfer& transfer) { return transfer.to_host && transfer.bytes() <= sizeof(uint64_t); }
+
+bool is_carried(const Transfer& transfer, const TransferKernels* kernels) {
+  return kernels != nullptr && transfer.source == Transfer::Source::kUpload && transfer.bytes() <= kMaxCarriedBytes;
+}
+
+size_t round_up_to_words(size_t bytes) { return (bytes + 3) / 4 * 4; }
+
+BatchEntry entry_for(const Transfer& transfer, uint32_t carried_at) {
+  BatchEntry entry{transfer.to, transfer.from, 0, 0, transfer.to_pitch, transfer.from_pitch, BatchEntry::kMemory, 0};
+  uint64_t alignment = transfer.to | transfer.width | transfer.to_pitch;
+  if (transfer.source == Transfer::Source::kFill) {
+    entry.source = BatchEntry::kFill;
+    entry.from = transfer.from * 0x01010101;
+  } else if (transfer.source == Transfer::Source::kUpload) {
+    entry.source = BatchEntry::kCarried;
+    entry.from = carried_at;
+    alignment |= 4;
+  } else {
+    alignment |= transfer.from | transfer.from_pitch;
+  }
+  entry.unit = alignment % 16 == 0 ? 16 : alignment % 4 == 0 ? 4 : 1;
+  entry.row_units = transfer.width / entry.unit;
+  entry.units = entry.row_units * transfer.rows;
+  return entry;
+}
+
+// Transfers that one call of a built-in kernel does all at once.
+class Batch {
+ public:
+  bool empty() const { return transfers_.empty(); }
+
+  // Returns false, and stays as it is, if the transfer needs a call of its own. An empty batch takes any.
+  bool add(const Transfer& transfer) {
+    const bool is_upload = transfer.source == Transfer::Source::kUpload;
+    const size_t bytes = bytes_ + sizeof(BatchEntry) + (is_upload ? round_up_to_words(transfer.bytes()) : 0);
+    const auto is_in_the_way = [&](const Transfer& earlier) {
+      return must_follow(transfer, earlier) || (may_be_a_flag(transfer) && earlier.to_host);
+    };
+    if (bytes > kLargeBatchBytes || std::ranges::any_of(transfers_, is_in_the_way)) return false;
+    transfers_.push_back(transfer);
+    bytes_ = bytes;
+    return true;
+  }
+
+  // Leaves the batch empty.
+  KernelCall take_call(Piece& piece, const TransferKernels& kernels);
+
+ private:
+  boost::container::static_vector<Transfer, kLargeBatchBytes / sizeof(BatchEntry)> transfers_;
+  size_t bytes_ = 0;
+};
+
+// Every entry gets a row of blocks as long as the largest needs, up to a number of blocks that still starts at once.
+KernelShape shape_for(uint32_t entries, uint32_t most_units) {
+  constexpr uint32_t kWarp = 32;
+  constexpr uint32_t kLargestBlock = 256;
+  constexpr uint32_t kMostBlocks = 512;
+  const uint32_t threads = std::min((most_units + kWarp - 1) / kWarp * kWarp, kLargestBlock);
+  return {{std::min((most_units + threads - 1) / threads, kMostBlocks / entries), entries, 1}, {threads, 1, 1}, 0};
+}
+
+KernelCall Batch::take_call(Piece& piece, const TransferKernels& kernels) {
+  const bool is_small = bytes_ <= kSmallBatchBytes;
+  const Slice slice = piece.add_arguments(is_small ? kSmallBatchBytes : kLargeBatchBytes);
+  std::byte* const batch = piece.arguments_at(slice).data();
+  const auto entries = static_cast<uint32_t>(transfers_.size());
+  uint32_t carried_at = entries * sizeof(BatchEntry);
+  uint32_t most_units = 0;
+  for (uint32_t i = 0; i < entries; ++i) {
+    const Transfer& transfer = transfers_[i];
+    const BatchEntry entry = entry_for(transfer, carried_at);
+    memcpy(batch + i * sizeof entry, &entry, sizeof entry);
+    most_units = std::max(most_units, entry.units);
+    if (entry.source != BatchEntry::kCarried) continue;
+    memcpy(batch + carried_at, piece.uploads.data() + transfer.from, transfer.bytes());
+    carried_at += round_up_to_words(transfer.bytes());
+  }
+  transfers_.clear();
+  bytes_ = 0;
+  // No kernel's serial comes near these identities.
+  return {.function = is_small ? kernels.small : kernels.large,
+          .identity = ~uint64_t{slice.size},
+          .shape = shape_for(entries, most_units),
+          .arguments = slice};
+}
+
+void stage_uploads(Piece& piece, const TransferKernels* kernels, CUdeviceptr staged) {
+  for (Command& command : piece.commands) {
+    Transfer* const transfer = std::get_if<Transfer>(&command);
+    if (transfer == nullptr || transfer->source != Transfer::Source::kUpload || is_carried(*transfer, kernels))
+      continue;
+    transfer->source = Transfer::Source::kHost;
+    transfer->from += staged;
+  }
+}
+
+const Transfer* as_mergeable(const Command& command, const TransferKernels& kernels) {
+  const Transfer* const transfer = std::get_if<Transfer>(&command);
+  if (transfer == nullptr || !suits_transfer_kernel(*transfer)) return nullptr;
+  return transfer->source != Transfer::Source::kUpload || is_carried(*transfer, &kernels) ? transfer : nullptr;
+}
+
+}  // namespace
+
+// A short first piece gets the GPU started while the rest is recorded and patched. Later ones grow, because each costs
+// a graph launch, up to a size that keeps time and memory linear.
+size_t next_piece_limit(size_t last) {
+  constexpr size_t kFirst = 16;
+  constexpr size_t kGrowth = 4;  // the GPU takes about that much longer over a small kernel than we take to patch it
+  constexpr size_t kLargest = 512;
+  return std::clamp(kGrowth * last, kFirst, kLargest);
+}
+
+bool suits_transfer_kernel(const Transfer& transfer) {
+  constexpr size_t kMostOnDevice = size_t{1} << 20;
+  constexpr size_t kMostWithHost = size_t{128} << 10;
+  const bool has_host_side =
+      transfer.to_host || transfer.source == Transfer::Source::kHost || transfer.source == Transfer::Source::kUpload;
+  return transfer.bytes() <= (has_host_side ? kMostWithHost : kMostOnDevice);
+}
+
+bool needs_staging(const Piece& piece, const TransferKernels* kernels) {
+  return !piece.uploads.empty() && std::ranges::any_of(piece.commands, [&](const Command& command) {
+    const Transfer* const transfer = std::get_if<Transfer>(&command);
+    return transfer != nullptr && transfer->source == Transfer::Source::kUpload && !is_carried(*transfer, kernels);
+  });
+}
+
+void merge_transfers(Piece& piece, const TransferKernels* kernels, CUdeviceptr staged) {
+  if (!piece.has_transfers) return;
+  // With room for a batch in place of each, nothing below can throw.
+  const size_t transfers =
+      std::ranges::count_if(piece.commands, [](const Command& each) { return std::holds_alternative<Transfer>(each); });
+  piece.reserve_arguments(transfers * kLargeBatchBytes);
+  if (staged != 0) stage_uploads(piece, kernels, staged);
+  if (kernels == nullptr) return;
+
+  Batch batch;
+  auto kept = piece.commands.begin();
+  for (const Command& command : piece.commands) {
+    const Transfer* const transfer = as_mergeable(command, *kernels);
+    if (transfer != nullptr && batch.add(*transfer)) continue;
+    if (!batch.empty()) *kept++ = batch.take_call(piece, *kernels);
+    if (transfer == nullptr || !batch.add(*transfer)) *kept++ = command;
+  }
+  if (!batch.empty()) *kept++ = batch.take_call(piece, *kernels);
+  piece.commands.erase(kept, piece.commands.end());
+}
+
+uint64_t identity_of(const Command& command) {
+  if (const KernelCall* call = std::get_if<KernelCall>(&command)) return call->identity;
+  const Transfer& transfer = *std::get_if<Transfer>(&command);
+  return ~(2 * static_cast<uint64_t>(transfer.source) + (transfer.to_host ? 1 : 0));
+}
+
+uint64_t signature_of(std::span<const Command> commands) {
+  uint64_t signature = mix(0, commands.size());
+  for (const Command& command : commands) signature = mix(signature, identity_of(command));
+  return signature;
+}
+
+bool fit_a_graph(std::span<const Command> commands) {
+  return std::ranges::none_of(commands, [](const Command& command) {
+    const Transfer* const transfer = std::get_if<Transfer>(&command);
+    return transfer != nullptr && (transfer->source == Transfer::Source::kUpload || transfer->rows != 1);
+  });
+}
+
+size_t chain_length(std::span<const Command> commands) {
+  commands = commands.first(std::min(commands.size(), kLongestChain));
+  const auto end = std::ranges::find_if(commands, [](const Command& command) {
+    const KernelCall* const call = std::get_if<KernelCall>(&command);
+    return call == nullptr || !call->is_plain;
+  });
+  return std::bit_floor(static_cast<size_t>(end - commands.begin()));
+}
+
+}  // namespace cudart_lite_impl

@@ -1,0 +1,33 @@
+// The argument of the built-in kernel: entries from the front, and behind them the bytes that some of them carry.
+#pragma once
+
+#include <cstdint>
+
+#include "driver/types.h"
+
+namespace cudart_lite_impl {
+
+struct BatchEntry {
+  enum Source : uint32_t { kMemory, kFill, kCarried };
+
+  uint64_t to;
+  uint64_t from;  // an address; a fill's byte, four times over; an offset in the batch
+  uint32_t row_units;
+  uint32_t units;
+  uint32_t to_pitch;
+  uint32_t from_pitch;
+  Source source;
+  uint32_t unit;  // what a thread moves at once: 1, 4 or, unless it is carried, 16 bytes
+};
+static_assert(sizeof(BatchEntry) == 40);
+
+// Patching a node takes longer with a larger argument, so there is a kernel for each of two sizes.
+inline constexpr uint32_t kSmallBatchBytes = 256;
+inline constexpr uint32_t kLargeBatchBytes = 1024;
+
+struct TransferKernels {
+  CUfunction small = nullptr;
+  CUfunction large = nullptr;
+};
+
+}  // namespace cudart_lite_impl

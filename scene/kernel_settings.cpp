@@ -1,0 +1,53 @@
+#include "scene/kernel_settings.h"
+
+#include "scene/current.h"
+#include "scene/lookup.h"
+
+namespace cudart_lite_impl {
+
+cudaError_t KernelSettings::find(Resolved& kernel) {
+  own_ = &kernel;
+  function_ = kernel.function;
+  return kernel.library->kernel_of(kernel, kernel_);
+}
+
+cudaError_t KernelSettings::find(const void* kernel) {
+  Instance* instance = nullptr;
+  TRY(current_instance(instance));
+  TRY(resolve_in(*instance, kernel, cudartLiteSymbolKernel, own_));
+  if (own_ != nullptr) return find(*own_);
+  TRY(find_foreign_function(kernel, function_));
+  if (function_ != kernel) kernel_ = as_kernel(kernel);
+  own_ = instance->scene->kernel_behind(function_, instance->context.id);
+  return cudaSuccess;
+}
+
+template <class Call, class... Arguments>
+cudaError_t KernelSettings::apply(bool changes, Call call, Arguments... arguments) const {
+  if (!changes) return call.unordered(arguments...);
+  if (own_ == nullptr) return call(arguments...);
+  TRY(call.ordered(arguments...));
+  own_->library->note_new_settings(*own_);
+  return cudaSuccess;
+}
+
+cudaError_t KernelSettings::set_attribute(CUfunction_attribute attribute, int value) const {
+  int current = 0;
+  CUdevice device = 0;
+  const bool changes = cu::FuncGetAttribute(&current, attribute, function_) != cudaSuccess || current != value;
+  if (kernel_ == nullptr) return apply(changes, cu::FuncSetAttribute, function_, attribute, value);
+  TRY(cu::CtxGetDevice(&device));
+  return apply(changes, cu::KernelSetAttribute, attribute, value, kernel_, device);
+}
+
+cudaError_t KernelSettings::set_cache_config(CUfunc_cache config) const {
+  CUdevice device = 0;
+  TRY(cu::CtxGetDevice(&device));
+  const bool changes = own_ == nullptr || own_->cache_config != config;
+  TRY(kernel_ == nullptr ? apply(changes, cu::FuncSetCacheConfig, function_, config)
+                         : apply(changes, cu::KernelSetCacheConfig, kernel_, config, device));
+  if (own_ != nullptr) own_->cache_config = config;
+  return cudaSuccess;
+}
+
+}  // namespace cudart_lite_impl
