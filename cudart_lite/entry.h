@@ -53,17 +53,6 @@ cudaError_t entry_to_free(Body&& body, const char* function = CALLER_NAME) {
   return error == cudaSuccess || error == cudaErrorCudartUnloading ? cudaSuccess : report(error, function);
 }
 
-// The same, for a handle that means something only in the current context.
-template <class Body>
-cudaError_t entry_to_free_in_context(Body&& body, const char* function = CALLER_NAME) {
-  return entry_to_free(
-      [&] {
-        TRY(ensure_context());
-        return body();
-      },
-      function);
-}
-
 // For calls that name a device and need no context on it. `body` takes the driver's device.
 template <class Body>
 cudaError_t entry_on_device(int ordinal, Body&& body, const char* function = CALLER_NAME) {

@@ -150,6 +150,7 @@ cudaError_t cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t* config, const voi
 cudaError_t cudaLaunchCooperativeKernelMultiDevice(cudaLaunchParams* launches, unsigned count, unsigned flags) {
   return entry([&] {
     TRY(require(launches, "launchParamsList"));
+    TRY(check_flags(flags, cudaCooperativeLaunchMultiDeviceNoPreSync | cudaCooperativeLaunchMultiDeviceNoPostSync));
     std::vector<CUDA_LAUNCH_PARAMS> converted;
     for (const cudaLaunchParams& each : std::span(launches, count)) {
       CUcontext context = nullptr;

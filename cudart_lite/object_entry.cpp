@@ -26,7 +26,7 @@ void note_context_of(cudaStream_t stream) {
   CUcontext context = nullptr;
   ContextId id = 0;
   if (cu::StreamGetCtx(stream, &context) == cudaSuccess && cu::CtxGetId(context, &id) == cudaSuccess) {
-    context_detail::known = {id, false};
+    note_context_of_work(id);
   }
 }
 

@@ -43,6 +43,8 @@ inline ContextId last_usable_context() { return context_detail::known.id; }
 
 // For when we have taken the thread's context away ourselves.
 inline void note_no_context() { context_detail::known.may_be_current = false; }
+// For a thread with no context that works on an object of this one, so that a fault is told as this one's.
+inline void note_context_of_work(ContextId id) { context_detail::known = {id, false}; }
 
 // The rest needs ensure_driver() first.
 
