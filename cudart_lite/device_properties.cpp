@@ -5,6 +5,7 @@
 
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/known_values.h"
 
 using namespace cudart_lite_impl;
 
@@ -20,7 +21,6 @@ constexpr PropertyField kPropertyFields[] = {
 #define PROPERTY(field, attribute) \
   {offsetof(cudaDeviceProp, field), sizeof(cudaDeviceProp::field), CU_DEVICE_ATTRIBUTE_##attribute},
 #include "cudart_lite/device_properties.def"
-#include "driver/known_values.h"
 };
 
 cudaError_t read_property(const PropertyField& field, CUdevice device, cudaDeviceProp& properties) {

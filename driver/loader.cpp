@@ -4,8 +4,10 @@
 
 #include "base/error_names.h"
 #include "base/exit_gate.h"
+#include "base/fork.h"
 #include "base/log.h"
 #include "base/os.h"
+#include "base/settings.h"
 #include "driver/driver.h"
 
 namespace cudart_lite_impl {
@@ -29,8 +31,6 @@ constexpr FunctionRequest kRequests[] = {
 // Back to back, since a pointer to each would add 10 KB of relocations to every program.
 constexpr const char* kFunctionNames =
 #define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) "cu" #name "\0"
-#include "base/fork.h"
-#include "base/settings.h"
 #include "driver/functions.def"
     ;
 

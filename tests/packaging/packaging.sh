@@ -74,7 +74,8 @@ test_fetch_content() {
   git -C origin init --quiet --initial-branch=main
   git -C origin add --all
   git -C origin -c user.name=test -c user.email=test@invalid -c commit.gpgsign=false commit --quiet --message=snapshot
-  "$CMAKE" -S fetched -B out -DCUDART_LITE_URL="file://$work/origin" -DCMAKE_UNITY_BUILD=ON
+  # Not a unity build, as ./run's are: there a source can lean on what its neighbours include.
+  "$CMAKE" -S fetched -B out -DCUDART_LITE_URL="file://$work/origin"
   "$CMAKE" --build out
   verify out/app
   "$CMAKE" --install out --prefix "$prefix"
