@@ -61,10 +61,15 @@ if(NOT cxx_runtime)
   cudart_lite_find_cxx_runtime(cxx_runtime)
 endif()
 
+# Sealing takes GNU ld, whichever linker makes programs. With clang, CMake would pick lld.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-prog-name=ld.bfd
+  OUTPUT_VARIABLE gnu_ld OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_program(CUDART_LITE_GNU_LD NAMES ${gnu_ld} ${CMAKE_LINKER} REQUIRED)
+
 # The archive has one member, so a linker takes all of it or none, and never fills gaps from libcudart.
 set(cudart_lite_object ${PROJECT_BINARY_DIR}/cudart_lite.o)
 add_custom_command(OUTPUT ${cudart_lite_object}
-  COMMAND ${CMAKE_COMMAND} -DLINKER=${CMAKE_LINKER} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY}
+  COMMAND ${CMAKE_COMMAND} -DLINKER=${CUDART_LITE_GNU_LD} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY}
           "-DOBJECTS=${objects}" "-DRUNTIME=${cxx_runtime}" -DOUTPUT=${cudart_lite_object}
           -P ${CMAKE_CURRENT_LIST_DIR}/Seal.cmake
   DEPENDS cudart_lite_objects cudart_lite_small_objects ${objects} ${CMAKE_CURRENT_LIST_DIR}/Seal.cmake

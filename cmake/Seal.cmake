@@ -23,6 +23,12 @@ list(TRANSFORM api PREPEND --undefined= OUTPUT_VARIABLE roots)
 execute_process(COMMAND ${LINKER} -r --unique --gc-sections -z muldefs ${roots} -o ${OUTPUT}.joined ${OBJECTS}
   --start-group ${RUNTIME} --end-group COMMAND_ERROR_IS_FATAL ANY)
 
+# lld collects the routine that finds handlers, without a word. Every exception would then pass through the library.
+list_symbols(joined --defined-only ${OUTPUT}.joined)
+if(NOT __gxx_personality_v0 IN_LIST joined)
+  message(FATAL_ERROR "${LINKER} dropped the C++ runtime's exception handling. Name GNU ld in CUDART_LITE_GNU_LD.")
+endif()
+
 # A section in a group would be dropped in favour of the host's copy of it. Imports of collected code go too,
 # and libstdc++'s tracing probes, which gold refuses once their sections are collected.
 list_symbols(imports --undefined-only ${OUTPUT}.joined)

@@ -29,6 +29,8 @@ foreach(name archive_symbols shared_build_needs c cxx rust gold lld libcxx stati
     header_gcc header_clang header_for_old_linkers template_kernel_in_two_libraries)
   cudart_lite_add_test(hosts.${name} ENVIRONMENT ${settings} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hosts.sh ${name})
 endforeach()
+cudart_lite_add_test(hosts.built_by_clang TIMEOUT 900 ENVIRONMENT ${settings}
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hosts.sh built_by_clang)
 add_dependencies(toolkit_tests cudart_lite_shared)
 # The longest test starts first.
 set_tests_properties(packaging.fetch_content PROPERTIES COST 1000)

@@ -60,6 +60,15 @@ test_libcxx() {
   if needed_libraries engine | grep libstdc++; then fail "the program loads both C++ libraries"; fi
 }
 
+# With clang, CMake takes LLVM's binary tools too.
+test_built_by_clang() {
+  need clang++
+  CC=clang CXX=clang++ "$CMAKE" -S "$SOURCE" -B out -DBUILD_TESTING=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_CUDA_COMPILER="$CUDACXX"
+  "$CMAKE" --build out --target cudart_lite
+  libraries[0]=out/libcudart_lite.a
+  run_engine c++
+}
+
 test_static_libstdcxx() {
   need pkg-config
   install_project

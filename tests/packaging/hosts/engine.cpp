@@ -35,6 +35,9 @@ int main() {
   if (!use_runtime(*std::make_shared<cudart_lite::Scene>("moon"))) return failure("the second scene failed");
   if (!use_runtime(*earth)) return failure("the first scene did not outlive the second");
   if (allocations != 2) return failure("operator new was called for more than the two scenes");
+  const auto object = [](const cudartLiteImageInfo*, void*) { throw 7; };
+  if (cudartLiteSceneListImages(earth->handle(), object, nullptr) != cudaErrorUnknown)
+    return failure("a callback's exception did not become an error");
   try {
     throw std::runtime_error("the host's own");
   } catch (const std::exception&) {
