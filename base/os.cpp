@@ -59,18 +59,9 @@ void disarm_watches() {
   while (ExitWatch* watch = newest_watch) watch->disarm();
 }
 
-RUNS_AFTER_DESTRUCTORS void run_unload_hooks() {
-  disarm_watches();
-  if (phase != Phase::kUnloading) return;
-  while (UnloadHook* hook = unload_hooks.load()) {
-    unload_hooks = hook->next;
-    hook->run();
-  }
-}
-
 // A key and not a thread_local destructor, since those keep a plug-in from unloading.
 pthread_key_t thread_exit_key;
-bool has_thread_exit_key = false;
+std::atomic<bool> has_thread_exit_key{false};
 
 void run_thread_exit_hooks(void* first) {
   for (auto* hook = static_cast<ThreadExitHook*>(first); hook != nullptr;) {
@@ -82,9 +73,19 @@ void run_thread_exit_hooks(void* first) {
 }
 
 void create_thread_exit_key() {
-  static constinit UnloadHook remove{[] { pthread_key_delete(thread_exit_key); }};
   has_thread_exit_key = pthread_key_create(&thread_exit_key, run_thread_exit_hooks) == 0;
-  if (has_thread_exit_key) call_at_unload(remove);
+}
+
+RUNS_AFTER_DESTRUCTORS void run_unload_hooks() {
+  disarm_watches();
+  if (phase == Phase::kUnloading) {
+    while (UnloadHook* hook = unload_hooks.load()) {
+      unload_hooks = hook->next;
+      hook->run();
+    }
+  }
+  // Also at exit, where an exit handler may be unloading us before threads end.
+  if (has_thread_exit_key.exchange(false)) pthread_key_delete(thread_exit_key);
 }
 
 Segment segment_of(const dl_phdr_info& module, const void* address) {

@@ -1,4 +1,5 @@
 // Plug-ins that each embed the library, in a host that knows only the driver.
+#include <latch>
 #include <thread>
 
 #include "tests/guest/plugin.h"
@@ -103,6 +104,26 @@ TEST(Plugins, MayLeaveBeforeTheThreadsThatUsedThem) {
     EXPECT_EQ(plugin.run_in_scene(), 1);
     EXPECT_TRUE(plugin.close());
   }).join();
+}
+
+// The engine is constructed before its plug-in starts the driver, and so is destroyed once the exit has been noticed.
+TEST(Plugins, MayLeaveDuringTheExitBeforeTheThreadsThatUsedThem) {
+  static struct Engine {
+    ~Engine() {
+      if (!plugin.close()) fputs("the plug-in stayed", stderr);
+      unloaded.count_down();
+    }
+    Plugin plugin{1};
+    std::latch used{1};
+    std::latch unloaded{1};
+    std::jthread worker;
+  } engine;
+  engine.worker = std::jthread([] {
+    EXPECT_EQ(engine.plugin.run(), 1);
+    engine.used.count_down();
+    engine.unloaded.wait();
+  });
+  engine.used.wait();
 }
 
 // NVIDIA's runtime does not run on the simulator, but would take our registrations there too if it could.
