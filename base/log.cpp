@@ -42,8 +42,9 @@ void log(cudartLiteLogLevel level, const char* format, ...) {
   LogSinks& sinks = global<LogSinks>();
   if (level <= sinks.printed_level) fprintf(stderr, "cudart_lite %s: %s\n", kLevelNames[level], message);
   if (sinks.callback == nullptr) return;
-  const std::lock_guard lock(sinks.mutex);
   try {
+    // Not held in the handler, which waits for the dynamic loader.
+    const std::lock_guard lock(sinks.mutex);
     if (const cudartLiteLogCallback callback = sinks.callback) callback(level, message, sinks.user_data);
   } catch (...) {
     dismiss_exception();

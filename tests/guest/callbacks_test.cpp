@@ -2,9 +2,11 @@
 #include <pthread.h>
 
 #include <functional>
+#include <latch>
 #include <optional>
 #include <thread>
 
+#include "tests/guest/plugin.h"
 #include "tests/guest/registration.h"
 #include "tests/support/scenes.h"
 
@@ -84,6 +86,28 @@ TEST(Callbacks, AnExceptionBecomesAnErrorAndCountsAsCaught) {
                  "callback");
   }
   EXPECT_EQ(std::uncaught_exceptions(), 0);
+}
+
+// Stopping the host's exception needs the dynamic loader's lock, which the other thread holds as it waits for the log.
+TEST(Callbacks, TheLogsMayThrowWhileAPluginLogsInItsUnloading) {
+  static Plugin plugin(1);
+  static std::latch unloading(1);
+  static std::jthread closer;
+  static std::atomic<int> messages = 0;
+  plugin.call_at_unload([] {
+    unloading.count_down();
+    cudaSetDevice(-1);
+  });
+  const auto on_message = [](cudartLiteLogLevel level, const char*, void*) {
+    if (level != cudartLiteLogError || messages++ != 0) return;
+    closer = std::jthread([] { plugin.close(); });
+    unloading.wait();
+    throw std::runtime_error("objection");
+  };
+  ASSERT_OK(cudartLiteSetLogCallback(on_message, nullptr));
+  EXPECT_EQ(cudaSetDevice(-1), cudaErrorInvalidDevice);
+  closer.join();
+  EXPECT_EQ(messages, 2);
 }
 
 TEST(Callbacks, AThreadMayEndInsideOne) {

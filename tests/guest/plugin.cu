@@ -13,7 +13,20 @@ static int compute_answer() {
   return result;
 }
 
+namespace {
+
+struct AtUnload {
+  ~AtUnload() {
+    if (action != nullptr) action();
+  }
+  void (*action)() = nullptr;
+} at_unload;
+
+}  // namespace
+
 extern "C" {
+
+void call_at_unload(void (*action)()) { at_unload.action = action; }
 
 int run() { return compute_answer(); }
 

@@ -22,6 +22,7 @@ class Plugin {
     return dlopen(path_.c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr;
   }
 
+  void call_at_unload(void (*action)()) const { function<void(void (*)())>("call_at_unload")(action); }
   int run() const { return function<int()>("run")(); }
   int run_in_scene() const { return function<int()>("run_in_scene")(); }
   const void* kernel() const { return function<const void*()>("kernel_address")(); }
