@@ -86,8 +86,13 @@ cudaError_t explain_load_error(cudaError_t error, const void* code) {
 }
 
 cudaError_t explain_symbol_error(cudaError_t error, const Source& source, const Symbol& symbol) {
+  const ImageCode code = source.code();
+  if (code.get() == nullptr) {
+    return fail(cudaErrorSymbolNotFound, "cannot load %s %.400s: its image has been unloaded", kind_name(symbol.kind),
+                os::demangle(symbol.name).c_str());
+  }
   if (error == cudaErrorSymbolNotFound) fail(error, "the code that the driver chose for this GPU does not define it");
-  explain_load_error(error, source.code().get());
+  explain_load_error(error, code.get());
   return fail_while(error, "cannot load %s %.400s from %s", kind_name(symbol.kind), os::demangle(symbol.name).c_str(),
                     source.name().c_str());
 }

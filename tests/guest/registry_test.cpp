@@ -1,6 +1,8 @@
 // Registration, lazy loading, and the older launch calls.
+#include <chrono>
 #include <list>
 #include <optional>
+#include <thread>
 
 #include "tests/guest/failing_new.h"
 #include "tests/guest/plugin.h"
@@ -57,6 +59,24 @@ TEST(SimulatedRegistry, CallsNoDriverAndThenLoadsOneImage) {
   EXPECT_EQ(SIMULATOR(Calls)("cuLibraryLoadData"), 1U);
   while (!images.empty()) images.pop_back();
   EXPECT_EQ(SIMULATOR(Live)("libraries"), 0U);
+}
+
+// Some leave between the driver's refusal and its explanation, which reads the image again.
+TEST(SimulatedRegistry, ImagesThatCannotLoadMayLeaveWhileTheyArePrepared) {
+  const cudart_lite::Scene scene;
+  ASSERT_OK(scene.prepare());
+  SIMULATOR(Inject)("cuLibraryLoadData", 1, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, true);
+  const std::jthread plugins([](const std::stop_token& stop) {
+    static const char kernel = 0;
+    const std::string fatbin = fatbin_of(store_ptx("7"));
+    while (!stop.stop_requested()) const Registration image(fatbin, &kernel);
+  });
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  while (std::chrono::steady_clock::now() < end) {
+    if (scene.prepare() != cudaSuccess) {
+      ASSERT_NE(strstr(cudartLiteGetErrorDetail(), "its PTX is version 7.8"), nullptr) << cudartLiteGetErrorDetail();
+    }
+  }
 }
 
 TEST(Launches, AllocateNothingOnceWarm) {
