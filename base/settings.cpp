@@ -81,6 +81,7 @@ std::string chosen_driver() {
 
 std::string trace_path() {
   const std::string path = text_unless_off("CUDART_LITE_TRACE");
+  if (is_on(path)) report_unknown("CUDART_LITE_TRACE", path, "a switch but a file's name", "that");
   return path.empty() ? path : os::from_starting_directory(path);
 }
 

@@ -20,6 +20,8 @@ function(cudart_lite_add_objects target optimisation)
   target_compile_options(${target} PRIVATE
     ${optimisation} -fno-tree-vectorize -fno-lto -fno-rtti -ffunction-sections -fdata-sections
     -Wno-deprecated-declarations
+    # Boost's flat_map puns its pairs, and gcc 12 then loses the iterator that try_emplace returns.
+    -fno-strict-aliasing
     # Binds the C library's functions at load, and not in the first launch.
     -fno-plt
     # objcopy cannot make a "unique" symbol local.

@@ -1,5 +1,8 @@
 #include "scene/arrivals.h"
 
+#include <chrono>
+#include <mutex>
+
 #include "base/fork.h"
 #include "base/log.h"
 #include "base/settings.h"
@@ -12,6 +15,13 @@ namespace {
 
 // Once a program has started, a plug-in that is too new fails its own launches and nothing else.
 std::atomic<bool> has_started{false};
+
+// Threads take turns to load, or one would still be loading its duplicates while another's first kernel waits for it.
+// The wait has an end, since this may be a plug-in's constructor, and the other thread may need the dynamic loader.
+std::unique_lock<std::timed_mutex> wait_for_turn() {
+  static constinit std::timed_mutex loading;
+  return {loading, std::chrono::system_clock::now() + std::chrono::seconds(30)};
+}
 
 // A driver that loads eagerly puts each library into every context, present and future.
 // An image that fails is left to fail its own launches, with the reason.
@@ -43,6 +53,8 @@ cudaError_t accept_new_images() {
   TRY(ensure_suitable_driver());
   TRY(ensure_driver());
   has_started = true;
+  std::unique_lock<std::timed_mutex> turn;
+  if (loads_eagerly()) turn = wait_for_turn();
   const ImageId newest = newest_registered_image();
   for (auto scene = scene_after(nullptr); scene; scene = scene_after(scene.get())) {
     // A new kernel's host address may be one that a driver's handle once had.

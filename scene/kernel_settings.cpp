@@ -17,8 +17,8 @@ cudaError_t KernelSettings::find(const void* kernel) {
   TRY(resolve_in(*instance, kernel, cudartLiteSymbolKernel, own_));
   if (own_ != nullptr) return find(*own_);
   TRY(find_foreign_function(kernel, function_));
+  if (Resolved* own = instance->scene->kernel_behind(function_, instance->context.id)) return find(*own);
   if (function_ != kernel) kernel_ = as_kernel(kernel);
-  own_ = instance->scene->kernel_behind(function_, instance->context.id);
   return cudaSuccess;
 }
 
@@ -31,13 +31,21 @@ cudaError_t KernelSettings::apply(bool changes, Call call, Arguments... argument
   return cudaSuccess;
 }
 
-cudaError_t KernelSettings::set_attribute(CUfunction_attribute attribute, int value) const {
+bool KernelSettings::has(CUfunction_attribute attribute, int value) const {
   int current = 0;
+  return cu::FuncGetAttribute(&current, attribute, function_) == cudaSuccess && current == value;
+}
+
+cudaError_t KernelSettings::set_attribute(CUfunction_attribute attribute, int value) const {
   CUdevice device = 0;
-  const bool changes = cu::FuncGetAttribute(&current, attribute, function_) != cudaSuccess || current != value;
-  if (kernel_ == nullptr) return apply(changes, cu::FuncSetAttribute, function_, attribute, value);
-  TRY(cu::CtxGetDevice(&device));
-  return apply(changes, cu::KernelSetAttribute, attribute, value, kernel_, device);
+  const bool changes = !has(attribute, value);
+  if (kernel_ != nullptr) {
+    TRY(cu::CtxGetDevice(&device));
+    TRY(apply(changes, cu::KernelSetAttribute, attribute, value, kernel_, device));
+    // What the host has set on the function itself hides the kernel's value.
+    if (!changes || has(attribute, value)) return cudaSuccess;
+  }
+  return apply(changes, cu::FuncSetAttribute, function_, attribute, value);
 }
 
 cudaError_t KernelSettings::set_cache_config(CUfunc_cache config) const {

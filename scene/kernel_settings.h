@@ -16,13 +16,13 @@ class KernelSettings {
   cudaError_t set_cache_config(CUfunc_cache config) const;
 
  private:
+  bool has(CUfunction_attribute attribute, int value) const;
   template <class Call, class... Arguments>
   cudaError_t apply(bool changes, Call call, Arguments... arguments) const;
 
   CUfunction function_ = nullptr;
-  CUkernel kernel_ =
-      nullptr;               // null if a CUfunction was named; otherwise the settings hold in all contexts of a device
-  Resolved* own_ = nullptr;  // null if it is not the current scene's
+  CUkernel kernel_ = nullptr;  // its settings hold in all contexts of a device; null for a foreign CUfunction
+  Resolved* own_ = nullptr;    // null if it is not the current scene's
 };
 
 }  // namespace cudart_lite_impl

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/os.h"
+#include "base/settings.h"
 #include "scene/load_errors.h"
 
 namespace cudart_lite_impl {
@@ -118,8 +119,8 @@ cudaError_t Scene::load_symbol(ContextId context, const Source& source, const Sy
   if (library && (resolved = library->find(context, symbol.key)) != nullptr) return cudaSuccess;
   const bool needs_module = !library || !library->is_loaded_in(context);
   // The driver loads each kernel's code on its own, and the variables with the module.
-  if (demand == Demand::kLazy && (needs_module || symbol.kind == cudartLiteSymbolKernel))
-    TRY(apply_load_policy(symbol));
+  const bool loads = (needs_module || symbol.kind == cudartLiteSymbolKernel) && !(library && loads_eagerly());
+  if (demand == Demand::kLazy && loads) TRY(apply_load_policy(symbol));
 
   cudaError_t error = library ? cudaSuccess : library_of(source, library);
   if (error == cudaSuccess) error = library->resolve(context, symbol, resolved);

@@ -50,6 +50,21 @@ TEST(Contexts, AKernelMayRegisterAtAnAddressThatAHandleHad) {
   EXPECT_EQ(total.first(), 77);
 }
 
+TEST(Contexts, TheLatestAttributeHoldsHoweverTheKernelWasNamed) {
+  constexpr auto kAttribute = cudaFuncAttributeMaxDynamicSharedMemorySize;
+  const DeviceInts total;
+  int* pointer = total.get();
+  void* arguments[] = {&pointer, &pointer};
+  cudaFunction_t function = nullptr;
+  ASSERT_OK(cudaGetFuncBySymbol(&function, add_kernel()));
+  EXPECT_OK(cudaFuncSetAttribute(function, kAttribute, 50000));
+  EXPECT_OK(cudaFuncSetAttribute(add_kernel(), kAttribute, 60000));
+  EXPECT_OK(cudaLaunchKernel(add_kernel(), 1, 1, arguments, 60000, nullptr));
+  ASSERT_EQ(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 50000), CUDA_SUCCESS);
+  EXPECT_OK(cudaFuncSetAttribute(add_kernel(), kAttribute, 70000));
+  EXPECT_OK(cudaLaunchKernel(add_kernel(), 1, 1, arguments, 70000, nullptr));
+}
+
 TEST(Contexts, AnotherContextsStreamServesEveryLaunchButAScenes) {
   CUcontext other = create_context();
   const Stream stream;

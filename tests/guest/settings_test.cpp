@@ -1,6 +1,8 @@
 // Environment variables as people type them. Each is read once, so each value gets a child process.
 #include <unistd.h>
 
+#include <thread>
+
 #include "tests/guest/registration.h"
 #include "tests/support/scenes.h"
 
@@ -93,6 +95,19 @@ TEST(SimulatedSettings, EagerLoadingCoversLateImagesAndEveryScene) {
   const auto inside = scene.enter();
   EXPECT_OK(cudaDeviceReset());
   EXPECT_EQ(SIMULATOR(Live)("libraries"), 2 * (kLinked + 1));
+}
+
+TEST(SimulatedSettings, EagerLoadingHappensOnceAndLeavesNothingLate) {
+  setenv("CUDA_MODULE_LOADING", "EAGER", 1);
+  {
+    std::jthread threads[8];
+    for (std::jthread& thread : threads) thread = std::jthread([] { EXPECT_OK(cudaFree(nullptr)); });
+  }
+  EXPECT_EQ(SIMULATOR(Calls)("cuLibraryLoadData"), 2U);
+  const cudart_lite::Scene scene;
+  const auto inside = scene.enter();
+  EXPECT_OK(cudartLiteSceneSetLoadPolicy(scene.handle(), cudartLiteLoadRefuse));
+  EXPECT_EQ(fall(), 1);
 }
 
 TEST(SimulatedSettings, AnImageThatFailsToLoadEagerlyIsTriedAgainAtItsLaunch) {
