@@ -8,6 +8,9 @@ namespace {
 using Streams = Steps;
 using SimulatedStreams = StepsOnSimulator;
 
+// Loading one waits for every running kernel on a GPU, but not on the simulator.
+size_t simulated_modules() { return is_simulated() ? SIMULATOR(Live)("modules") : 0; }
+
 TEST_P(Streams, ThePerThreadStreamWaitsForWorkThatAnotherThreadSubmitted) {
   for (int i = 1; i <= kWarmSteps; ++i) {
     step(cudaStreamPerThread, [&] {
@@ -117,6 +120,7 @@ TEST_P(Streams, NoFrameWaitsForAKernelThatWaitsForIt) {
     ASSERT_OK(cudaDeviceSynchronize());
     std::fill_n(words_, 4, 0);
     launch_meeting(words_, words_ + 1, words_ + 2, waiting);
+    const size_t modules = simulated_modules();
     step([&] {
       EXPECT_OK(cudaMemcpyAsync(data.get(), &i, sizeof i, cudaMemcpyHostToDevice, stream_));
       EXPECT_OK(cudaMemsetAsync(data.get() + 1, i, 4001 + 10000 * i, stream_));
@@ -124,6 +128,7 @@ TEST_P(Streams, NoFrameWaitsForAKernelThatWaitsForIt) {
     });
     ASSERT_OK(cudaDeviceSynchronize());
     ASSERT_EQ(words_[2], 1) << "step " << i;
+    ASSERT_EQ(simulated_modules(), modules) << "step " << i;
   }
 }
 
