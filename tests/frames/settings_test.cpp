@@ -209,6 +209,13 @@ TEST_P(MeasuredSettings, TheCarveOutDecidesHowManyBlocksShareAMultiprocessor) {
         step(crowd);
         EXPECT_EQ(counts.read().back(), plain) << "change " << &change - changes << ", step " << i;
       }
+      // Sequences that never repeat, where nodes that were other kernels become this one.
+      for (int i = 0; i < 12; ++i) {
+        step([&] {
+          for (int place = 0; place < 4; ++place) place == i % 4 ? crowd() : launch_stage(place + i, words_, stream_);
+        });
+        EXPECT_EQ(counts.read().back(), plain) << "change " << &change - changes << ", sequence " << i;
+      }
     }
   }
 }

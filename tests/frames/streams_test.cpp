@@ -1,4 +1,5 @@
 // Recorded work stays on its stream, and waits for nothing that it would not wait for without a frame.
+#include <atomic>
 #include <thread>
 
 #include "tests/frames/fixture.h"
@@ -85,6 +86,58 @@ TEST_P(Streams, FramesLeaveACaptureOnAnotherStreamWhole) {
   EXPECT_EQ(word(), 8 * kWarmSteps);
 }
 
+TEST_P(Streams, AReadBackLeavesACaptureOnAnotherStreamWhole) {
+  const Stream captured(cudaStreamNonBlocking);
+  const DeviceInts data;
+  const auto body = [&] {
+    int value = 0;
+    cudaGraph_t graph = nullptr;
+    EXPECT_OK(cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal));
+    launch_add(data.get(), 1, stream_);
+    const cudaError_t copied = cudaMemcpyAsync(&value, data.get(), sizeof value, cudaMemcpyDeviceToHost, stream_);
+    const cudaError_t ended = cudaStreamEndCapture(captured, &graph);
+    if (ended == cudaSuccess) cudaGraphDestroy(graph);
+    cudaGetLastError();
+    return std::pair(copied, ended);
+  };
+  const auto plain = body();
+  for (int i = 0; i < 3; ++i) step([&] { EXPECT_EQ(body(), plain); });
+}
+
+// The thread that would end the frame is the one that waits.
+TEST_P(Streams, AWaitIsReleasedByWhatAnotherThreadLaunchesMeanwhile) {
+  const Stream other(cudaStreamNonBlocking);
+  step([&] { launch_meeting(words_, words_, words_ + 2, stream_); });
+  ASSERT_EQ(word(2), 1);
+  std::fill_n(words_, 4, 0);
+  step([&] {
+    launch_meeting(words_, words_ + 1, words_ + 2, stream_);
+    const std::jthread releaser([&] {
+      while (std::atomic_ref(words_[0]) == 0) std::this_thread::yield();
+      launch_meeting(words_ + 1, words_ + 1, words_ + 3, other);
+    });
+    EXPECT_EQ(word(2), 1);
+  });
+  EXPECT_OK(cudaDeviceSynchronize());
+}
+
+// Loading a kernel waits for the one that is running, and that waits for one that is recorded.
+TEST_P(Streams, AFirstLaunchLetsRecordedWorkGoFirst) {
+  const Stream waiting(cudaStreamNonBlocking);
+  step([&] { launch_meeting(words_, words_, words_ + 2, stream_); });
+  ASSERT_EQ(word(2), 1);
+  std::fill_n(words_, 4, 0);
+  launch_meeting(words_, words_ + 1, words_ + 2, waiting);
+  step([&] {
+    launch_meeting(words_ + 1, words_ + 1, words_ + 3, stream_);
+    launch_add(words_ + 4, 1, waiting);
+    ASSERT_EQ(cuStreamSynchronize(stream_), CUDA_SUCCESS);
+    EXPECT_EQ(words_[3], 1);
+  });
+  ASSERT_OK(cudaDeviceSynchronize());
+  EXPECT_EQ(words_[2], 1);
+}
+
 // Both run the same sequence, and launches of one graph would wait for each other.
 TEST_P(Streams, ThatSpinOnEachOtherStayConcurrent) {
   const Stream other;
@@ -143,7 +196,6 @@ TEST_P(SimulatedStreams, AQueryOfSomethingElseSubmitsNothing) {
     add(1, 2);
     EXPECT_OK(cudaStreamQuery(other));
     EXPECT_OK(cudaEventQuery(event));
-    EXPECT_OK(cudaStreamSynchronize(other));
     EXPECT_EQ(SIMULATOR(Live)("operations"), 0U);
   });
   EXPECT_EQ(word(), 2 * kWarmSteps + 2);

@@ -24,7 +24,10 @@ RandomProgram::RandomProgram(ProgramOptions options)
       capacity_(buffer_capacity(options_.seed)),
       interruptions_in_100_(interruption_rate(options_.seed)) {
   const std::lock_guard lock(whole_device);
-  scenes_.resize(2);
+  cudartLiteSceneOptions first{};
+  first.flags = options_.checked ? cudartLiteSceneChecked : 0;
+  scenes_.emplace_back(first);
+  scenes_.emplace_back();
   const std::array kinds = {Lane::kLegacy,   Lane::kPerThread,   Lane::kBlocking,
                             Lane::kBlocking, Lane::kNonBlocking, Lane::kNonBlocking};
   for (size_t i = 0; i < lanes_.size(); ++i) {

@@ -27,6 +27,7 @@ struct ProgramOptions {
   bool alone = true;
   // The simulator fails these driver functions now and then, and the program repeats a call that fails.
   std::vector<const char*> failing = {};
+  bool checked = false;  // one of its scenes
 };
 
 struct Observation {
