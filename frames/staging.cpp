@@ -16,7 +16,7 @@ constexpr int kMaxQueries = 4;               // if the oldest few are busy, the 
 
 struct StagingPool {
   std::mutex mutex;
-  std::list<StagingBlock> blocks;  // the longest unused first
+  std::list<StagingBlock> blocks;  // those known to be idle first, and then the longest unused
 
   void release() {
     for (const StagingBlock& block : blocks) {
@@ -31,7 +31,7 @@ struct StagingPool {
 };
 
 bool is_idle(const StagingBlock& block) {
-  return block.idle == nullptr || cu::EventQuery.unordered(block.idle) == cudaSuccess;
+  return !block.may_be_busy || cu::EventQuery.unordered(block.idle) == cudaSuccess;
 }
 
 }  // namespace
@@ -57,13 +57,16 @@ cudaError_t StagingLease::take(const ContextRef& context, size_t bytes) {
   lock.unlock();
 
   StagingBlock& block = held_.front();
+  block.may_be_busy = false;
   if (block.memory == nullptr) TRY(cu::MemHostAlloc(&block.memory, size, 0));
   return block.idle == nullptr ? cu::EventCreate(&block.idle, CU_EVENT_DISABLE_TIMING) : cudaSuccess;
 }
 
 void StagingLease::give_back_after(CUstream stream) {
-  for (const StagingBlock& block : held_) {
-    if (block.idle == nullptr || cu::EventRecord.unordered(block.idle, stream) == cudaSuccess) continue;
+  for (StagingBlock& block : held_) {
+    if (block.idle == nullptr) continue;
+    block.may_be_busy = cu::EventRecord.unordered(block.idle, stream) == cudaSuccess;
+    if (block.may_be_busy) continue;
     // Without the event, only waiting makes the block safe to use again.
     log_if_failed(cu::StreamSynchronize.unordered(stream), "waiting for a frame's uploads");
   }
@@ -74,7 +77,8 @@ void StagingLease::give_back() {
   if (held_.empty()) return;
   StagingPool& pool = global<StagingPool>();
   const std::lock_guard lock(pool.mutex);
-  pool.blocks.splice(pool.blocks.end(), held_);
+  // A read-back that finds the same block again needs no patch.
+  pool.blocks.splice(held_.front().may_be_busy ? pool.blocks.end() : pool.blocks.begin(), held_);
 }
 
 }  // namespace cudart_lite_impl

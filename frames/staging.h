@@ -14,6 +14,7 @@ struct StagingBlock {
   size_t size = 0;
   void* memory = nullptr;
   CUevent idle = nullptr;  // completes when the GPU has read the block
+  bool may_be_busy = false;
 };
 
 // Blocks that are out of the pool for as long as this lives.
