@@ -92,7 +92,7 @@ TEST_P(SimulatedFailures, ARareRefusedPatchDoesNotEndTheGraph) {
 }
 
 TEST_P(SimulatedFailures, AReadBackReportsAKernelsFault) {
-  faulted_ = true;
+  skips_clean_up_ = true;
   int* freed = DeviceInts().get();
   const DeviceInts data;
   int value = 0;

@@ -34,7 +34,7 @@ class ColdSteps : public testing::TestWithParam<FrameKind> {
   }
 
   void TearDown() override {
-    if (words_ == nullptr || faulted_) return;
+    if (words_ == nullptr || skips_clean_up_) return;
     EXPECT_OK(cudaGetLastError());
     EXPECT_OK(cudaStreamDestroy(stream_));
     EXPECT_OK(cudaFreeHost(words_));
@@ -77,7 +77,7 @@ class ColdSteps : public testing::TestWithParam<FrameKind> {
 
   cudaStream_t stream_ = nullptr;
   int* words_ = nullptr;  // mapped, so that the host reads them without a call
-  bool faulted_ = false;
+  bool skips_clean_up_ = false;
 };
 
 class Steps : public ColdSteps {
