@@ -8,5 +8,11 @@ target_link_libraries(random_frames_test PRIVATE cudart_lite_options GTest::gtes
 target_compile_options(random_frames_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 set_target_properties(random_frames_test PROPERTIES SKIP_BUILD_RPATH ON)
 cudart_lite_replace_runtime(random_frames_test)
-cudart_lite_discover_tests(random_frames_test FILTER -Simulated* LABELS asan tsan toolkit)
-cudart_lite_discover_tests(random_frames_test FILTER Simulated* SIMULATOR LABELS asan)
+
+# Sanitizers make each program many times slower.
+if(CUDART_LITE_SANITIZE)
+  set(fewer ENVIRONMENT RANDOM_PROGRAMS=4)
+endif()
+cudart_lite_discover_tests(random_frames_test FILTER -Simulated*:*Threads* LABELS asan toolkit ${fewer})
+cudart_lite_discover_tests(random_frames_test FILTER *Threads* LABELS asan tsan ${fewer})
+cudart_lite_discover_tests(random_frames_test FILTER Simulated* SIMULATOR LABELS asan ${fewer})
