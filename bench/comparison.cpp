@@ -19,9 +19,20 @@ struct Entrant {
   Way way;
   Contender contender;
   Samples times;
+
+  void take_turn(int steps, bool timed) {
+    for (int i = 0; i < steps; ++i) {
+      const StepTimes step = contender.step();
+      if (!timed) continue;
+      times.add("host", step.host);
+      times.add("done", step.done);
+    }
+  }
 };
 
-// The same steps in each way, in a different order each time.
+constexpr int kStepsInATurn = 10;
+
+// The same steps in each way. The ways take turns, in a different order each time.
 class Race {
  public:
   explicit Race(const Comparison& comparison) {
@@ -32,14 +43,11 @@ class Race {
     std::iota(order_.begin(), order_.end(), 0);
   }
 
-  void step(bool timed) {
-    for (const int index : order_) {
-      const StepTimes times = entrants_[index].contender.step();
-      if (!timed) continue;
-      entrants_[index].times.add("host", times.host);
-      entrants_[index].times.add("done", times.done);
+  void run(int steps, bool timed) {
+    for (; steps > 0; steps -= kStepsInATurn) {
+      for (const int index : order_) entrants_[index].take_turn(std::min(steps, kStepsInATurn), timed);
+      std::ranges::next_permutation(order_);
     }
-    std::ranges::next_permutation(order_);
   }
 
   void check_results() {
@@ -99,10 +107,11 @@ std::string summary(const benchmark::UserCounters& counters) {
 
 void compare(benchmark::State& state, const Comparison& comparison) {
   Race race(comparison);
-  for (int i = 0; i < limited(comparison.warm_up_steps); ++i) race.step(false);
+  race.run(limited(comparison.warm_up_steps), false);
   race.check_results();
   const auto before = library_counts();
-  for (auto _ : state) race.step(true);
+  const int steps = limited(comparison.steps);
+  while (state.KeepRunningBatch(steps)) race.run(steps, true);
   for (const auto& [name, count] : library_counts()) state.counters[name] = count - before.at(name);
   race.check_results();
   report_times(state.counters, race, comparison);

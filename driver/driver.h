@@ -47,9 +47,8 @@ struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
   // Leaves cached graphs alone. Only for callers that know which of them the call outdates.
   cudaError_t ordered(Parameters... arguments) const {
     if constexpr (Order != Ordering::kPassive) {
-      if (any_frame_is_open()) [[unlikely]] {
-        TRY(submit_frames_before(order_of_call(Order, arguments...)));
-      }
+      if (any_frame_is_open()) [[unlikely]]
+        return after_frames(arguments...);
     }
     return unordered(arguments...);
   }
@@ -68,6 +67,13 @@ struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
   bool available() const { return address() != nullptr || driver_has(Id); }
 
  private:
+  cudaError_t after_frames(Parameters... arguments) const {
+    const CallOrder order = order_of_call(Order, arguments...);
+    const WaitingCall waiting(order);
+    const cudaError_t error = submit_frames_before(order);
+    return error == cudaSuccess || Order == Ordering::kLoading ? unordered(arguments...) : error;
+  }
+
   static void* address() { return function_table[static_cast<size_t>(Id)].load(std::memory_order_acquire); }
 };
 

@@ -12,7 +12,7 @@
 namespace cudart_lite_impl {
 
 // See functions.def.
-enum class Ordering { kSetting, kUnloading, kOrdered, kLocal, kQueued, kQuery, kLocalQuery, kPassive };
+enum class Ordering { kSetting, kUnloading, kOrdered, kLocal, kLoading, kQueued, kQuery, kLocalQuery, kPassive };
 
 // Which frames a call must submit first.
 struct CallOrder {
@@ -33,7 +33,8 @@ CallOrder order_of_call(Ordering ordering, Parameters... arguments) {
   if (ordering == Ordering::kQueued) order.waits = CallOrder::Waits::kNever;
   if (ordering == Ordering::kQuery || ordering == Ordering::kLocalQuery) order.waits = CallOrder::Waits::kByPolling;
   if ((std::is_same_v<Parameters, CUstream> + ... + 0) != 1) order.reach = CallOrder::Reach::kAll;
-  if (ordering == Ordering::kLocal || ordering == Ordering::kLocalQuery) order.reach = CallOrder::Reach::kNone;
+  if (ordering == Ordering::kLocal || ordering == Ordering::kLoading || ordering == Ordering::kLocalQuery)
+    order.reach = CallOrder::Reach::kNone;
   [[maybe_unused]] const auto note = [&order]<class T>([[maybe_unused]] T argument) {
     if constexpr (std::is_same_v<T, CUstream>) order.stream = argument;
   };
@@ -49,6 +50,26 @@ inline bool any_frame_is_open() { return open_frame_count.load(std::memory_order
 inline cudaError_t submit_frames_before(CallOrder order) {
   return any_frame_is_open() ? frame_submit_hook.load()(order) : cudaSuccess;
 }
+
+// Spans a call that may wait, and the submitting of frames before it. What it waits for may depend on work that another
+// thread has yet to launch, so a frame over all streams holds nothing back meanwhile.
+class WaitingCall {
+ public:
+  explicit WaitingCall(CallOrder order) : waits_(order.waits == CallOrder::Waits::kMaybe) {
+    if (waits_) ++count_;
+  }
+  WaitingCall(const WaitingCall&) = delete;
+  WaitingCall& operator=(const WaitingCall&) = delete;
+  ~WaitingCall() {
+    if (waits_) --count_;
+  }
+
+  static bool any() { return count_.load(std::memory_order_relaxed) != 0; }
+
+ private:
+  static inline std::atomic<int> count_{0};
+  const bool waits_;
+};
 
 // Counts calls of one kind. What was built under one count is good for as long as the count stays.
 class ChangeCount {

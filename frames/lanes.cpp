@@ -121,6 +121,11 @@ cudaError_t submit_lanes(CUstream stream, Wanted wanted) {
 // Those that the driver orders with `stream` without being asked. `meets` says whether it meets the legacy stream.
 template <class Meets>
 cudaError_t submit_across_legacy(CUstream stream, Meets meets) {
+  if (Recorder::any_holds_blocking_call()) {
+    TRY(submit_lanes(nullptr, [&](const Lane& lane) {
+      return lane.holds_blocking_call() && lane.stream() != stream && lane.is_for(lane.stream());
+    }));
+  }
   if (stream == CU_STREAM_LEGACY) {
     return submit_lanes(nullptr, [](const Lane& lane) {
       return lane.stream() != CU_STREAM_LEGACY && lane.meets_legacy && lane.has_work();
@@ -141,18 +146,19 @@ void close_shared_lane(Lane& lane) {
     frame->second.dearest = std::max(frame->second.dearest, how);
     if (frame->second.error == cudaSuccess) frame->second.error = error;
   }
+  // Another thread may have retired it meanwhile, and even opened it again.
   const LaneKey key = key_of(lane.stream(), lane.context().id);
   if (const auto found = table.open.find(key);
-      found != table.open.end() && found->second.get() == &lane && lane.is_shared) {
+      found != table.open.end() && found->second.get() == &lane && lane.is_shared && !lane.is_open()) {
     dropped = table.retire(key);
   }
 }
 
-void close_shared_lanes(CUstream stream, ContextId context) {
+void close_shared_lanes(ContextId context) {
   const auto wanted = [&](const Lane& lane) {
     return lane.is_shared && lane.context().id == context && lane.is_for(lane.stream());
   };
-  (void)visit_lanes(stream, wanted, [](Lane& lane) {
+  (void)visit_lanes(nullptr, wanted, [](Lane& lane) {
     close_shared_lane(lane);
     return cudaSuccess;
   });
@@ -161,6 +167,13 @@ void close_shared_lanes(CUstream stream, ContextId context) {
 cudaError_t explain_lane_error(cudaError_t error) {
   if (error == cudaSuccess) return error;
   return error == cudaErrorIllegalState ? fail_for_bypass() : fail_to_submit(error);
+}
+
+cudaError_t fail_as_taken(const Lane& lane) {
+  const Lane* own = own_lanes;
+  while (own != nullptr && own != &lane) own = own->next_on_thread;
+  return fail(cudaErrorIllegalState, "%s thread already has a frame open on the stream",
+              own != nullptr ? "this" : "another");
 }
 
 bool belongs_to(CUstream stream, const ContextRef& context) {
@@ -186,8 +199,8 @@ SharedLane find_shared_lane(CUstream stream, ContextId context) {
 
 cudaError_t open_own_lane(CUstream stream, const ContextRef& context) {
   LaneTable& table = global<LaneTable>();
-  for (;; close_shared_lanes(stream, context.id)) {
-    const std::lock_guard lock(table.mutex);
+  for (;;) {
+    std::unique_lock lock(table.mutex);
     const auto found = table.open.find(key_of(stream, context.id));
     if (found == table.open.end()) {
       Lane& lane = *table.open_lane(stream, context, false);
@@ -195,11 +208,11 @@ cudaError_t open_own_lane(CUstream stream, const ContextRef& context) {
       ++open_frame_count;
       return cudaSuccess;
     }
-    if (found->second->is_shared) continue;
-    const Lane* own = own_lanes;
-    while (own != nullptr && own != found->second.get()) own = own->next_on_thread;
-    return fail(cudaErrorIllegalState, "%s thread already has a frame open on the stream",
-                own != nullptr ? "this" : "another");
+    const SharedLane taken = found->second;
+    if (!taken->is_shared) return fail_as_taken(*taken);
+    lock.unlock();
+    TRY(taken->submit());
+    close_shared_lane(*taken);
   }
 }
 
@@ -228,14 +241,17 @@ cudaError_t open_all_lanes(const ContextRef& context) {
 }
 
 cudaError_t flush_all_lanes(ContextId context) {
+  const auto is_meant = [&](ContextId each) { return context == kNoContext || each == context; };
   // A frame of one stream that has taken it from this one holds some of the context's work too.
   TRY(visit_lanes(
-      nullptr, [&](const Lane& lane) { return lane.context().id == context; },
+      nullptr, [&](const Lane& lane) { return is_meant(lane.context().id); },
       [](Lane& lane) { return lane.is_shared ? lane.flush() : lane.submit(); }));
   LaneTable& table = global<LaneTable>();
   const std::lock_guard lock(table.mutex);
-  const auto frame = table.shared_frames.find(context);
-  return frame != table.shared_frames.end() ? explain_lane_error(frame->second.error) : cudaSuccess;
+  for (const auto& [each, frame] : table.shared_frames) {
+    if (is_meant(each)) TRY(explain_lane_error(frame.error));
+  }
+  return cudaSuccess;
 }
 
 cudaError_t close_all_lanes(ContextId context, Submission& how) {
@@ -243,7 +259,7 @@ cudaError_t close_all_lanes(ContextId context, Submission& how) {
   std::unique_lock lock(table.mutex);
   table.shared_frames.find(context)->second.is_closing = true;
   lock.unlock();
-  close_shared_lanes(nullptr, context);
+  close_shared_lanes(context);
   lock.lock();
   const auto frame = table.shared_frames.find(context);
   const cudaError_t error = frame->second.error;
@@ -268,7 +284,7 @@ ContextId context_of_own_shared_frame(ContextId preferred) {
 bool has_shared_frame(ContextId context) {
   LaneTable& table = global<LaneTable>();
   const std::lock_guard lock(table.mutex);
-  return table.shared_frames.contains(context);
+  return context == kNoContext ? !table.shared_frames.empty() : table.shared_frames.contains(context);
 }
 
 Lane* recording_lane(CUstream stream, SharedLane& held) {
@@ -303,7 +319,8 @@ cudaError_t submit_lanes_before(CallOrder order) {
     if (order.reach == CallOrder::Reach::kOwn || must_go(*lane)) TRY(lane->submit());
   }
   if (order.waits == CallOrder::Waits::kNever || shared_frame_count == 0) return cudaSuccess;
-  return submit_lanes(nullptr, [&](Lane& lane) { return lane.is_shared && lane.has_work() && must_go(lane); });
+  // Even an empty one: taking its lock is what lets a thread that is recording see the WaitingCall.
+  return submit_lanes(nullptr, [&](Lane& lane) { return lane.is_shared && must_go(lane); });
 }
 
 void forget_lanes(CUstream stream, CUcontext context) {

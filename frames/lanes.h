@@ -22,18 +22,20 @@ inline CUstream spelled_out(CUstream stream) { return stream != nullptr ? stream
 // The lanes of this thread's own frames, the latest first.
 inline constinit thread_local Lane* own_lanes = nullptr;
 
-// Fails if a thread has a frame of its own open on the stream. It takes the stream from a frame over all streams.
+// Fails if a thread has a frame of its own open on the stream. It takes the stream from a frame over all streams, once
+// that has submitted its work.
 cudaError_t open_own_lane(CUstream stream, const ContextRef& context);
 // Closes it even if that fails.
 cudaError_t close_own_lane(Lane& lane, Submission& how);
 
 // A frame over all streams of a context. Its lanes open as work comes.
 cudaError_t open_all_lanes(const ContextRef& context);
-cudaError_t flush_all_lanes(ContextId context);
 cudaError_t close_all_lanes(ContextId context, Submission& how);
+// In these two, kNoContext stands for every context.
+cudaError_t flush_all_lanes(ContextId context);
+bool has_shared_frame(ContextId context);
 // Of those that this thread has opened, the one in `preferred` if there is one. kNoContext if there is none.
 ContextId context_of_own_shared_frame(ContextId preferred);
-bool has_shared_frame(ContextId context);
 
 // The lane that records this thread's work on `stream` in its current context, or null. `held` keeps it alive.
 Lane* recording_lane(CUstream stream, SharedLane& held);

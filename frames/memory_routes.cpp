@@ -35,13 +35,10 @@ bool read_facts(const void* pointer, PointerFacts& facts) {
          cu::PointerGetAttributes(std::size(names), names, values, to_device_pointer(pointer)) == cudaSuccess;
 }
 
-enum class Place { kDevice, kPinned, kPageable, kOther };
+using Place = Allocation::Place;
 
-struct Side {
-  Place place = Place::kOther;
+struct Side : Allocation {
   size_t span = 0;  // from its first byte to its last
-  bool synchronous = false;
-  unsigned long long buffer = 0;
 };
 
 bool is_current_device(int device) {
@@ -49,22 +46,22 @@ bool is_current_device(int device) {
   return cu::CtxGetDevice(&current) == cudaSuccess && current == device;
 }
 
-// kOther for managed memory, another context's, and any range that does not lie within one allocation.
-Side classify(CUcontext context, const void* pointer, size_t pitch, const MemoryWork& work) {
-  PointerFacts facts;
+// kOther for managed memory, and for another context's.
+Place place_of(const PointerFacts& facts, CUcontext context, CUdeviceptr address) {
+  if (facts.managed != 0) return Place::kOther;
+  if (facts.type == 0) return Place::kPageable;
+  if (facts.on_device != address) return Place::kOther;
+  if (facts.type == CU_MEMORYTYPE_HOST && facts.owner == context) return Place::kPinned;
+  const bool is_ours = facts.owner == context || (facts.pool != nullptr && is_current_device(facts.device));
+  return facts.type == CU_MEMORYTYPE_DEVICE && is_ours ? Place::kDevice : Place::kOther;
+}
+
+// kOther for any range that does not lie within its allocation.
+Side side_in(const Allocation& allocation, const void* pointer, size_t pitch, const MemoryWork& work) {
   if (work.rows > 1 && (pitch < work.width || pitch > kMaxRecordedBytes)) return {};
-  if (!read_facts(pointer, facts) || facts.managed != 0) return {};
-  Side side{Place::kOther, (work.rows - 1) * pitch + work.width, facts.synchronous != 0, facts.buffer};
-  if (facts.type == 0) return {Place::kPageable, side.span};
-  const CUdeviceptr address = to_device_pointer(pointer);
-  const size_t offset = address - facts.start;
-  if (facts.on_device != address || offset > facts.size || side.span > facts.size - offset) return {};
-  if (facts.type == CU_MEMORYTYPE_HOST && facts.owner == context) side.place = Place::kPinned;
-  if (facts.type == CU_MEMORYTYPE_DEVICE &&
-      (facts.owner == context || (facts.pool != nullptr && is_current_device(facts.device)))) {
-    side.place = Place::kDevice;
-  }
-  return side;
+  const Side side{allocation, (work.rows - 1) * pitch + work.width};
+  const size_t offset = to_device_pointer(pointer) - side.start;
+  return side.place == Place::kPageable || (offset <= side.size && side.span <= side.size - offset) ? side : Side{};
 }
 
 // A host can ask that the blocking calls always block.
@@ -116,12 +113,28 @@ Transfer transfer_for(const MemoryWork& work, const Side& to, const Side& from) 
 
 }  // namespace
 
-std::optional<MemoryRoute> find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels) {
+Allocation Router::allocation_at(CUcontext context, const void* pointer) {
+  const CUdeviceptr address = to_device_pointer(pointer);
+  for (const Allocation& known : std::span(known_).first(std::min(known_count_, known_.size()))) {
+    if (address - known.start < known.size) return known;
+  }
+  PointerFacts facts;
+  if (!read_facts(pointer, facts)) return {};
+  const Place place = place_of(facts, context, address);
+  if (place == Place::kPageable || place == Place::kOther) return {place};
+  const Allocation found{place, facts.synchronous != 0, facts.start, facts.size, facts.buffer};
+  // A pool's memory is freed in stream order, with no wait.
+  if (facts.pool == nullptr) known_[known_count_++ % known_.size()] = found;
+  return found;
+}
+
+std::optional<MemoryRoute> Router::find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels) {
   size_t bytes = 0;
   if (!multiply(work.width, work.rows, bytes) || bytes == 0 || bytes > kMaxRecordedBytes) return std::nullopt;
   if (work.rows == 1 && work.to_pitch != 0 && work.to_pitch < work.width) return std::nullopt;
-  const Side to = classify(context, work.to, work.to_pitch, work);
-  const Side from = work.fill ? Side{Place::kDevice} : classify(context, work.from, work.from_pitch, work);
+  const Side to = side_in(allocation_at(context, work.to), work.to, work.to_pitch, work);
+  const Side from =
+      work.fill ? Side{{Place::kDevice}} : side_in(allocation_at(context, work.from), work.from, work.from_pitch, work);
   if (to.place == Place::kOther || from.place == Place::kOther) return std::nullopt;
   if (to.place != Place::kDevice && (work.fill || from.place != Place::kDevice)) return std::nullopt;
   const std::optional<MemoryRoute::Then> then = what_follows(work, to, from);

@@ -1,6 +1,7 @@
 // Which copies, fills and frees a frame may record: those that the driver is sure to accept.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "frames/piece.h"
@@ -23,8 +24,31 @@ struct MemoryRoute {
   Then then = Then::kReturn;
 };
 
-// `context` is current.
-std::optional<MemoryRoute> find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels);
+// What the driver has said of an allocation.
+struct Allocation {
+  enum class Place { kDevice, kPinned, kPageable, kOther };
+
+  Place place = Place::kOther;
+  bool synchronous = false;
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  unsigned long long buffer = 0;
+};
+
+// Remembers the latest allocations that it has asked about. They cannot go while recorded work uses them.
+class Router {
+ public:
+  // `context` is current.
+  std::optional<MemoryRoute> find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels);
+  // Call it whenever the program may learn that the work has been done.
+  void forget_allocations() { known_count_ = 0; }
+
+ private:
+  Allocation allocation_at(CUcontext context, const void* pointer);
+
+  std::array<Allocation, 8> known_;
+  size_t known_count_ = 0;  // it goes on counting when the oldest are overwritten
+};
 
 // The size of the stream-ordered allocation that starts at `pointer`, or 0.
 size_t pool_allocation_size(const void* pointer);

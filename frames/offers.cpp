@@ -2,15 +2,24 @@
 
 #include <cstring>
 
+#include "driver/captures.h"
 #include "frames/lanes.h"
-#include "frames/memory_routes.h"
 
 namespace cudart_lite_impl {
 namespace {
 
-cudaError_t launch_unrecorded(const Launch& launch, const Target& target) {
-  TRY(submit_frames_before({CallOrder::Reach::kStream, CallOrder::Waits::kNever, launch.stream}));
+cudaError_t launch_unrecorded(const Launch& launch, const Target& target,
+                              CallOrder::Waits waits = CallOrder::Waits::kNever) {
+  TRY(submit_frames_before({CallOrder::Reach::kStream, waits, launch.stream}));
   return launch_in_driver(launch, target);
+}
+
+template <class... Work>
+Recorded record_in(Lane& lane, const Work&... work) {
+  const Recorded recorded = lane.record(work...);
+  // The work is safe either way, and the next call hears of a failure.
+  if (recorded && lane.is_shared && WaitingCall::any()) (void)lane.submit();
+  return recorded;
 }
 
 cudaError_t take_launch(const Launch& launch, const Target& target) {
@@ -23,13 +32,14 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
     SharedLane held;
     if (Lane* lane = recording_lane(launch.stream, held)) {
       TRY(submit_lanes_ordered_with(*lane));
-      if (const Recorded recorded = lane->record(command)) return *recorded;
+      if (const Recorded recorded = record_in(*lane, command)) return *recorded;
     }
     return launch_unrecorded(launch, target);
   }
   const bool can_be_copied =
       cu::FuncGetParamInfo.available() && kernel->library->read_parameters(*kernel) == cudaSuccess;
-  TRY(launch_unrecorded(launch, target));
+  // A kernel's first launch may wait for the GPU, to load it or to make room for its stack.
+  TRY(launch_unrecorded(launch, target, CallOrder::Waits::kMaybe));
   if (can_be_copied) command.prove();
   return cudaSuccess;
 }
@@ -39,14 +49,14 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
 Recorded read_back(Lane& lane, const MemoryWork& work, MemoryRoute route) {
   const bool needs_stop = route.then == MemoryRoute::Then::kWaitAndCopy;
   StagingLease stop;
-  if (!lane.has_work() || !lane.has_transfer_kernels()) return std::nullopt;
+  if (!lane.has_work() || !lane.has_transfer_kernels() || any_capture_is_open()) return std::nullopt;
+  const RelaxedCapture relaxed;
   if (needs_stop) {
-    const RelaxedCapture relaxed;
     if (stop.take(lane.context(), work.width) != cudaSuccess) return std::nullopt;
     route.transfer.to = to_device_pointer(stop.memory());
   }
   const uint32_t losses = lane.losses();
-  if (!lane.record(route.transfer, nullptr)) return std::nullopt;
+  if (!lane.record(route.transfer, work)) return std::nullopt;
   if (const cudaError_t error = cu::StreamSynchronize(work.stream); error != cudaSuccess) {
     lane.keep(stop);
     return error;
@@ -60,15 +70,15 @@ Recorded take_memory_work(const MemoryWork& work) {
   SharedLane held;
   Lane* const lane = recording_lane(work.stream, held);
   if (lane == nullptr) return std::nullopt;
-  const std::optional<MemoryRoute> route = find_route(lane->context().handle, work, lane->has_transfer_kernels());
+  const std::optional<MemoryRoute> route = lane->find_route(work);
   if (!route) return std::nullopt;
   TRY(submit_lanes_ordered_with(*lane));
   if (route->then != MemoryRoute::Then::kReturn) return read_back(*lane, work, *route);
-  if (const Recorded recorded = lane->record(route->transfer, work.from)) return recorded;
+  if (const Recorded recorded = record_in(*lane, route->transfer, work)) return recorded;
   // Its piece may have had no more room for uploads.
   if (!lane->has_work()) return std::nullopt;
   TRY(lane->submit());
-  return lane->record(route->transfer, work.from);
+  return record_in(*lane, route->transfer, work);
 }
 
 Recorded take_free(void* pointer, CUstream stream) {

@@ -54,6 +54,7 @@ struct Transfer {
 
   size_t bytes() const { return size_t{width} * rows; }
   bool reads_memory() const { return source == Source::kDevice || source == Source::kHost; }
+  bool has_host_side() const { return to_host || source == Source::kHost; }
   bool operator==(const Transfer&) const = default;
 };
 

@@ -29,7 +29,7 @@ bool must_follow(const Transfer& later, const Transfer& earlier) {
          read_by(later).overlaps(written_by(earlier));
 }
 
-// The host may poll it to learn that the copies before it have arrived.
+// The host may poll it to learn that the copies before it are done with its memory.
 bool may_be_a_flag(const Transfer& transfer) { return transfer.to_host && transfer.bytes() <= sizeof(uint64_t); }
 
 bool is_carried(const Transfer& transfer, const TransferKernels* kernels) {
@@ -67,7 +67,7 @@ class Batch {
     const bool is_upload = transfer.source == Transfer::Source::kUpload;
     const size_t bytes = bytes_ + sizeof(BatchEntry) + (is_upload ? round_up_to_words(transfer.bytes()) : 0);
     const auto is_in_the_way = [&](const Transfer& earlier) {
-      return must_follow(transfer, earlier) || (may_be_a_flag(transfer) && earlier.to_host);
+      return must_follow(transfer, earlier) || (may_be_a_flag(transfer) && earlier.has_host_side());
     };
     if (bytes > kLargeBatchBytes || std::ranges::any_of(transfers_, is_in_the_way)) return false;
     transfers_.push_back(transfer);
@@ -137,19 +137,18 @@ const Transfer* as_mergeable(const Command& command, const TransferKernels& kern
 
 // A short first piece gets the GPU started while the rest is recorded and patched. Later ones grow, because each costs
 // a graph launch, up to a size that keeps time and memory linear.
-size_t next_piece_limit(size_t last) {
-  constexpr size_t kFirst = 16;
-  constexpr size_t kGrowth = 4;  // the GPU takes about that much longer over a small kernel than we take to patch it
+size_t next_piece_limit(size_t last, const Piece& piece) {
   constexpr size_t kLargest = 512;
-  return std::clamp(kGrowth * last, kFirst, kLargest);
+  // About how much longer the GPU takes over a small command than we do.
+  const size_t growth = piece.has_transfers ? 2 : 4;
+  return std::min(growth * last, kLargest);
 }
 
 bool suits_transfer_kernel(const Transfer& transfer) {
   constexpr size_t kMostOnDevice = size_t{1} << 20;
   constexpr size_t kMostWithHost = size_t{128} << 10;
-  const bool has_host_side =
-      transfer.to_host || transfer.source == Transfer::Source::kHost || transfer.source == Transfer::Source::kUpload;
-  return transfer.bytes() <= (has_host_side ? kMostWithHost : kMostOnDevice);
+  const bool crosses_bus = transfer.has_host_side() || transfer.source == Transfer::Source::kUpload;
+  return transfer.bytes() <= (crosses_bus ? kMostWithHost : kMostOnDevice);
 }
 
 bool needs_staging(const Piece& piece, const TransferKernels* kernels) {

@@ -6,8 +6,9 @@
 
 namespace cudart_lite_impl {
 
-// How many commands a frame's next piece takes, after one that was cut at `last`, or 0 at first.
-size_t next_piece_limit(size_t last);
+// How many commands a frame's first piece takes, and the one after `piece`, which was cut at `last`.
+inline constexpr size_t kFirstPieceLimit = 16;
+size_t next_piece_limit(size_t last, const Piece& piece);
 
 // Whether it is small enough that a kernel does it sooner than a copy engine.
 bool suits_transfer_kernel(const Transfer& transfer);

@@ -6,7 +6,6 @@
 #include "base/error_names.h"
 #include "base/settings.h"
 #include "driver/captures.h"
-#include "frames/memory_routes.h"
 #include "frames/transfer_kernels.h"
 
 namespace cudart_lite_impl {
@@ -56,14 +55,14 @@ void Recorder::open() {
     has_transfer_kernels_ = true;
   }
   sender_.start_frame();
-  limit_ = next_piece_limit(0);
+  limit_ = kFirstPieceLimit;
   is_open_ = !launches_may_block();
   may_be_capturing_ = true;
 }
 
 // A stream under capture must be given the calls themselves.
 bool Recorder::can_record() {
-  if (!is_open_ || watcher_ != nullptr) return false;
+  if (!is_open() || watcher_ != nullptr) return false;
   if (!may_be_capturing_ && !any_capture_is_open()) [[likely]]
     return true;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -81,7 +80,7 @@ Recorded Recorder::record_with(Add add) {
   has_work_.store(true, std::memory_order_release);
   queries_.store(0, std::memory_order_relaxed);
   if (recorded_.commands.size() >= limit_) [[unlikely]] {
-    limit_ = next_piece_limit(limit_);
+    limit_ = next_piece_limit(limit_, recorded_);
     // This call's work is safe either way, and the next call hears of a failure.
     (void)submit_locked();
   }
@@ -95,14 +94,23 @@ Recorded Recorder::record(const LaunchCommand& launch) {
   });
 }
 
-Recorded Recorder::record(Transfer transfer, const void* source) {
+std::optional<MemoryRoute> Recorder::find_route(const MemoryWork& work) {
+  const std::lock_guard guard(lock_);
+  return router_.find_route(context_.handle, work, has_transfer_kernels());
+}
+
+Recorded Recorder::record(Transfer transfer, const MemoryWork& work) {
   return record_with([&] {
     if (transfer.source == Transfer::Source::kUpload) {
       if (recorded_.uploads.size() + transfer.bytes() > kMaxPageableBytes) return false;
-      copy_upload(recorded_, transfer, source);
+      copy_upload(recorded_, transfer, work.from);
     }
     recorded_.commands.emplace_back(transfer);
     recorded_.has_transfers = true;
+    if (work.call != MemoryWork::Call::kAsync && !transfer.to_host && !holds_blocking_call()) {
+      holds_blocking_call_ = true;
+      ++holders_of_blocking_calls_;
+    }
     return true;
   });
 }
@@ -193,6 +201,13 @@ cudaError_t Recorder::send_all() {
   return error;
 }
 
+void Recorder::note_empty() {
+  has_work_.store(false, std::memory_order_release);
+  if (!holds_blocking_call()) return;
+  holds_blocking_call_ = false;
+  --holders_of_blocking_calls_;
+}
+
 void Recorder::lose_work(cudaError_t error) {
   if (loss_ == cudaSuccess) loss_ = error;
   ++losses_;
@@ -200,7 +215,7 @@ void Recorder::lose_work(cudaError_t error) {
   planned_.clear();
   sent_ = 0;
   if (is_for(stream_) && context_.is_alive()) staging_.give_back_after(stream_);
-  has_work_ = false;
+  note_empty();
 }
 
 cudaError_t Recorder::submit_locked() {
@@ -209,7 +224,7 @@ cudaError_t Recorder::submit_locked() {
   if (!has_work() && !(has_own_stand_in && stand_in_->needs_rejoin())) return cudaSuccess;
   const cudaError_t error = send_all();
   if (error == cudaSuccess) {
-    has_work_ = false;
+    note_empty();
   } else if (is_beyond_cleanup(error)) {
     // The driver says so itself, and the call may be the very one that cleans up.
     lose_work(error);
@@ -223,6 +238,7 @@ cudaError_t Recorder::submit_locked() {
 cudaError_t Recorder::submit_before_call() {
   if (std::exchange(watcher_, nullptr) == this_thread()) check_for_bypass();
   may_be_capturing_ = true;
+  router_.forget_allocations();
   return submit_locked();
 }
 
@@ -262,6 +278,7 @@ cudaError_t Recorder::close(Submission& how) {
 
 void Recorder::forget() {
   const std::lock_guard guard(lock_);
+  is_open_ = false;
   (void)submit_before_call();
   if (const cudaError_t error = submit_locked(); error != cudaSuccess) lose_work(error);
   sender_.drop_graphs();

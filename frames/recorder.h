@@ -5,6 +5,7 @@
 
 #include "base/spin_lock.h"
 #include "frames/launch_commands.h"
+#include "frames/memory_routes.h"
 #include "frames/sender.h"
 #include "frames/staging.h"
 #include "frames/stand_in.h"
@@ -33,16 +34,20 @@ class Recorder {
   bool is_for(CUstream stream) const {
     return stream == stream_ && (stream != CU_STREAM_PER_THREAD || thread_ == this_thread());
   }
+  bool is_open() const { return is_open_.load(std::memory_order_relaxed); }
   bool has_work() const { return has_work_.load(std::memory_order_acquire); }
   bool has_transfer_kernels() const { return has_transfer_kernels_.load(std::memory_order_relaxed); }
+  // Programs count on a call without "Async" in its name going ahead of later work on every stream.
+  bool holds_blocking_call() const { return holds_blocking_call_.load(std::memory_order_relaxed); }
+  static bool any_holds_blocking_call() { return holders_of_blocking_calls_.load(std::memory_order_relaxed) != 0; }
   // Changes whenever work is lost.
   uint32_t losses() const { return losses_; }
 
   void open();
   // The context is current in these.
   Recorded record(const LaunchCommand& launch);
-  // `source` is where an upload's rows are now.
-  Recorded record(Transfer transfer, const void* source);
+  std::optional<MemoryRoute> find_route(const MemoryWork& work);
+  Recorded record(Transfer transfer, const MemoryWork& work);
   Recorded record_free(CUdeviceptr pointer, size_t bytes);
   bool may_allocate_ahead();
   // Keeps pinned memory that recorded work may still use.
@@ -55,7 +60,7 @@ class Recorder {
   cudaError_t flush();
   // Records nothing more until open(). `how` is the frame's dearest.
   cudaError_t close(Submission& how);
-  // For a stream or context that is about to go.
+  // For a stream or context that is about to go. Its handle may come back for another, so nothing more is recorded.
   void forget();
 
   // Checked mode has just waited for the stream. If it is busy at our next call, somebody has bypassed the frame.
@@ -71,6 +76,7 @@ class Recorder {
   cudaError_t send_to(CUstream stream, const StreamTraits* traits);
   void plan();
   cudaError_t send_frees(CUstream stream);
+  void note_empty();
   void lose_work(cudaError_t error);
   cudaError_t flush_locked();
   void check_for_bypass();
@@ -78,13 +84,16 @@ class Recorder {
   const CUstream stream_;
   const ContextRef context_;
   const void* const thread_ = this_thread();
+  std::atomic<bool> is_open_{false};
   std::atomic<bool> has_work_{false};
+  std::atomic<bool> holds_blocking_call_{false};
+  static inline std::atomic<int> holders_of_blocking_calls_{0};
   std::atomic<bool> has_transfer_kernels_{false};
   std::atomic<uint32_t> queries_{0};
   std::atomic<uint32_t> losses_{0};
 
   SpinLock lock_;
-  bool is_open_ = false;
+  Router router_;
   Piece recorded_;
   Piece planned_;  // comes before `recorded_`; empty except while it is sent, or after that has failed
   size_t sent_ = 0;

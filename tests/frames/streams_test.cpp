@@ -63,7 +63,9 @@ TEST_P(Streams, APerThreadFrameLeavesAnotherThreadsCaptureWhole) {
 TEST_P(Streams, FramesLeaveACaptureOnAnotherStreamWhole) {
   const Stream captured(cudaStreamNonBlocking);
   const DeviceInts data(2);
-  for (const bool by_driver : {true, false}) {
+  // Only the first frame in a context must not begin during a capture that the driver API has begun.
+  for (const bool by_driver : {false, true}) {
+    ASSERT_OK(by_driver ? cudartLiteScenePrepare(nullptr) : cudaSuccess);
     cudaGraph_t graph = nullptr;
     size_t nodes = 0;
     if (by_driver) {
