@@ -6,13 +6,16 @@ import sys
 from pathlib import Path
 
 ROWS = [
-    ("Arguments changed", "frame_all_changed/kernels:200/"),
-    ("Nothing changed", "frame_unchanged/"),
-    ("With uploads and memsets", "frame_with_uploads/"),
-    ("libcudart with capture by hand", "frame_against_capture/"),
-    ("Never repeating", "frame_never_repeating/"),
+    ("Streams that fork and join", "step_branches/"),
+    ("Uploads and memsets", "step_uploads/"),
+    ("Blocking read-backs", "step_read_backs/"),
+    ("Loops of random length", "step_loops/"),
+    ("A new sequence each step", "step_random/"),
+    ("Thrust between kernels", "step_thrust/"),
+    ("A physics engine's calls", "step_engine/threads:1/"),
+    ("Kernels that fill the GPU", "step_large/"),
 ]
-BARS = [("libcudart", "libcudart_host", "#8a8f98"), ("cudart_lite, in a frame", "host", "#1f6fd0")]
+BARS = [("libcudart", "libcudart_done", "#8a8f98"), ("cudart_lite, in a frame", "done", "#1f6fd0")]
 LEFT, LONGEST, TOP, ROW = 220, 440, 64, 48
 
 
@@ -28,7 +31,7 @@ def main():
     results = json.loads(Path(sys.argv[1]).read_text())["benchmarks"]
     rows = [(label, next(each for each in results if each["name"].startswith(name))) for label, name in ROWS]
     scale = LONGEST / max(result[key] for _, result in rows for _, key, _ in BARS)
-    parts = [text(12, 22, "Host time for a step of 200 kernels, in microseconds", 'font-weight="bold"')]
+    parts = [text(12, 22, "Time until a step is done, in microseconds", 'font-weight="bold"')]
     for i, (name, key, colour) in enumerate(BARS):
         parts += [bar(LEFT + 110 * i, 34, 16, colour), text(LEFT + 110 * i + 22, 47, name)]
         for row, (_, result) in enumerate(rows):

@@ -201,7 +201,7 @@ cudaError_t cudartLiteProfilerStop(void);
 /* Waits for the timed launches and writes them to `path`, or to standard output if that is NULL. */
 cudaError_t cudartLiteProfilerWrite(cudartLiteProfileFormat format, const char* path);
 
-/* ---- Frames: one stream's work, submitted as cached graphs ---- */
+/* ---- Frames: streams' work, submitted as cached graphs ---- */
 
 /* In place of a stream in the next three calls, and only there: every stream of the current context, whichever thread
  * uses it. Any thread may flush such a frame, and the one that began it ends it. */

@@ -53,6 +53,15 @@ TEST_P(SimulatedFailures, TheOwnerHearsOfWhatAnotherThreadCouldNotSubmit) {
   EXPECT_FAILS(end(), cudaErrorMemoryAllocation);
 }
 
+TEST_P(SimulatedFailures, AnotherFrameOnTheStreamLosesNothing) {
+  fail_launches();
+  EXPECT_FAILS(cudartLiteFrameBegin(stream_),
+               GetParam() == FrameKind::kOneStream ? cudaErrorIllegalState : cudaErrorMemoryAllocation);
+  SIMULATOR(ClearInjections)();
+  EXPECT_OK(end());
+  EXPECT_EQ(word(), 5);
+}
+
 TEST_P(SimulatedFailures, ALaunchThatFailsDoesNotRunLater) {
   int amount = 1;
   int accepted = 5;

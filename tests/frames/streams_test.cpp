@@ -63,9 +63,10 @@ TEST_P(Streams, APerThreadFrameLeavesAnotherThreadsCaptureWhole) {
 TEST_P(Streams, FramesLeaveACaptureOnAnotherStreamWhole) {
   const Stream captured(cudaStreamNonBlocking);
   const DeviceInts data(2);
-  // Only the first frame in a context must not begin during a capture that the driver API has begun.
+  const cudart_lite::Scene scene;
   for (const bool by_driver : {false, true}) {
-    ASSERT_OK(by_driver ? cudartLiteScenePrepare(nullptr) : cudaSuccess);
+    // Until the built-in kernel is loaded, a frame must not begin during a capture that the library cannot see.
+    ASSERT_OK(by_driver ? scene.prepare() : cudaSuccess);
     cudaGraph_t graph = nullptr;
     size_t nodes = 0;
     if (by_driver) {
@@ -138,6 +139,22 @@ TEST_P(Streams, AFirstLaunchLetsRecordedWorkGoFirst) {
   });
   ASSERT_OK(cudaDeviceSynchronize());
   EXPECT_EQ(words_[2], 1);
+}
+
+// CUDA does not order them, but programs do this and libcudart's memset is sent first.
+TEST_P(Streams, ABlockingCallIsSubmittedBeforeLaterWorkOnANonBlockingStream) {
+  const Stream other(cudaStreamNonBlocking);
+  const DeviceInts data;
+  for (int value = 1; value <= kWarmSteps; ++value) {
+    step(nullptr, [&] {
+      EXPECT_OK(cudaMemset(data.get(), value, sizeof(int)));
+      launch_add(words_, 1, other);
+      int seen = 0;
+      EXPECT_EQ(cuMemcpyDtoH(&seen, reinterpret_cast<CUdeviceptr>(data.get()), sizeof seen), CUDA_SUCCESS);
+      EXPECT_EQ(seen, value * 0x01010101);
+    });
+  }
+  EXPECT_OK(cudaDeviceSynchronize());
 }
 
 // Both run the same sequence, and launches of one graph would wait for each other.

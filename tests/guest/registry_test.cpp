@@ -93,15 +93,15 @@ TEST(Launches, AllocateNothingOnceWarm) {
     cudaStreamSynchronize(stream);
   };
   const auto expect_no_allocations = [&] {
-    for (int i = 0; i < 4; ++i) step(i);
+    for (int i = 0; i < 12; ++i) step(i);
     const size_t before = allocations_so_far();
-    step(4);
+    step(12);
     EXPECT_EQ(allocations_so_far(), before);
   };
   expect_no_allocations();
   const auto inside = scene.enter();
   expect_no_allocations();
-  EXPECT_EQ(total.first(), 2000);
+  EXPECT_EQ(total.first(), 15600);
 }
 
 TEST(Launches, WorkThroughCudaConfigureCall) {
