@@ -131,6 +131,7 @@ void RandomProgram::capture(const Lane& lane) {
 // As a job system hands a stream from thread to thread. The per-thread stream cannot be handed on, so there the other
 // thread reaches its work through the legacy stream.
 void RandomProgram::on_another_thread(Lane& lane) {
+  if (script_.one_in(2)) return query_on_another_thread(lane);
   cudartLiteScene_t inside = scene();
   Lane borrowed = lane;
   if (lane.kind == Lane::kPerThread) borrowed.stream = cudaStreamLegacy;
@@ -140,6 +141,14 @@ void RandomProgram::on_another_thread(Lane& lane) {
     if (script_.one_in(2)) read_back(borrowed);
     if (inside != nullptr) cudartLiteScenePop();
   }).join();
+}
+
+// The query submits the launch before it, and the launch after it must still come second.
+void RandomProgram::query_on_another_thread(const Lane& lane) {
+  launch_stir(lane, lane.device_buffer, lane.stream);
+  std::jthread([&] { cudaStreamQuery(lane.kind == Lane::kPerThread ? cudaStreamLegacy : lane.stream); }).join();
+  launch_stir(lane, lane.device_buffer, lane.stream);
+  read_back(lane);
 }
 
 void RandomProgram::set_window(const Lane& lane) {

@@ -141,6 +141,7 @@ class RandomProgram {
   void time_a_launch(const Lane& lane);
   void capture(const Lane& lane);
   void on_another_thread(Lane& lane);
+  void query_on_another_thread(const Lane& lane);
   void set_window(const Lane& lane);
   void set_kernel_attribute(const Lane& lane);
   void reload();

@@ -29,7 +29,12 @@ class Block {
   void arrive(unsigned barrier, unsigned warps, BarrierVotes votes, OnOpen on_open);
 
   uint64_t index() const { return index_; }
-  Dim3 position() const { return position_in(context_.launch.grid, index_); }
+  // A grid's rows run from the last to the first, which upsets a kernel that counts on their order.
+  Dim3 position() const {
+    Dim3 place = position_in(context_.launch.grid, index_);
+    place[1] = context_.launch.grid[1] - 1 - place[1];
+    return place;
+  }
   std::span<std::byte> shared_memory() { return shared_; }
 
  private:
