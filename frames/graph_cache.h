@@ -12,8 +12,8 @@ namespace cudart_lite_impl {
 struct GraphKey {
   uint64_t owner;
   uint64_t signature;
-  uint32_t number;  // tells apart graphs for the same sequence
-  auto operator<=>(const GraphKey&) const = default;
+  uint32_t number;                                    // tells apart graphs for the same sequence
+  auto operator<=>(const GraphKey&) const = default;  // NOLINT(modernize-use-nullptr): the compiler's own 0
 };
 
 // A graph that has been given out stays usable, even if it leaves the cache meanwhile.

@@ -15,8 +15,8 @@ constexpr size_t kMaxIdleLanes = 256;
 struct LaneKey {
   uintptr_t stream = 0;
   ContextId context = 0;
-  uintptr_t thread = 0;  // of a per-thread stream
-  auto operator<=>(const LaneKey&) const = default;
+  uintptr_t thread = 0;                              // of a per-thread stream
+  auto operator<=>(const LaneKey&) const = default;  // NOLINT(modernize-use-nullptr): the compiler's own 0
 };
 
 LaneKey first_key_of(CUstream stream) { return {reinterpret_cast<uintptr_t>(stream)}; }
@@ -58,10 +58,13 @@ struct LaneTable {
   }
 };
 
+// True if in doubt. Asking a stream under capture for its flags would invalidate the capture.
 bool meets_legacy(CUstream stream) {
+  if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return true;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (cu::StreamIsCapturing(stream, &status) != cudaSuccess || status != CU_STREAM_CAPTURE_STATUS_NONE) return true;
   unsigned flags = 0;
-  return stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD ||
-         cu::StreamGetFlags(stream, &flags) != cudaSuccess || (flags & CU_STREAM_NON_BLOCKING) == 0;
+  return cu::StreamGetFlags(stream, &flags) != cudaSuccess || (flags & CU_STREAM_NON_BLOCKING) == 0;
 }
 
 const SharedLane& LaneTable::open_lane(CUstream stream, const ContextRef& context, bool is_shared) {

@@ -10,7 +10,9 @@ namespace {
 
 cudaError_t launch_unrecorded(const Launch& launch, const Target& target,
                               CallOrder::Waits waits = CallOrder::Waits::kNever) {
-  TRY(submit_frames_before({CallOrder::Reach::kStream, waits, launch.stream}));
+  const CallOrder order{CallOrder::Reach::kStream, waits, launch.stream};
+  const WaitingCall waiting(order);
+  TRY(submit_frames_before(order));
   return launch_in_driver(launch, target);
 }
 
@@ -36,10 +38,11 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
     }
     return launch_unrecorded(launch, target);
   }
+  // A kernel's first launch may wait for the GPU, to load it or to make room for its stack.
+  const CallOrder::Waits waits = kernel->has_parameters ? CallOrder::Waits::kNever : CallOrder::Waits::kMaybe;
   const bool can_be_copied =
       cu::FuncGetParamInfo.available() && kernel->library->read_parameters(*kernel) == cudaSuccess;
-  // A kernel's first launch may wait for the GPU, to load it or to make room for its stack.
-  TRY(launch_unrecorded(launch, target, CallOrder::Waits::kMaybe));
+  TRY(launch_unrecorded(launch, target, waits));
   if (can_be_copied) command.prove();
   return cudaSuccess;
 }

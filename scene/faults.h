@@ -5,7 +5,7 @@
 
 namespace cudart_lite_impl {
 
-inline void note_launch(LaunchHistory& history, const void* key) {
+ALWAYS_INLINE void note_launch(LaunchHistory& history, const void* key) {
   const uint32_t count = history.count.load(std::memory_order_relaxed);
   LaunchHistory::Entry& entry = history.entries[count % LaunchHistory::kLength];
   entry.key.store(key, std::memory_order_relaxed);

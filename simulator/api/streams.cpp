@@ -28,12 +28,28 @@ void stream_destroy(CUstream handle) {
   destroy(stream);
 }
 
-void stream_get_flags(CUstream handle, unsigned* flags) { required(flags) = get_stream(handle).flags; }
-void stream_get_priority(CUstream handle, int* priority) { required(priority) = get_stream(handle).priority; }
-void stream_get_id(CUstream handle, unsigned long long* id) { required(id) = get_stream(handle).id; }
+const Stream& stream_outside_capture(CUstream handle) {
+  Stream& stream = get_stream(handle);
+  forbid_capture(stream);
+  return stream;
+}
+
+// It may be under capture itself, but not be the legacy stream while that would wait for one.
+const Stream& stream_beside_capture(CUstream handle) {
+  Stream& stream = get_stream(handle);
+  if (stream.role == Stream::Role::kLegacy) forbid_capture(stream);
+  return stream;
+}
+
+void stream_get_flags(CUstream handle, unsigned* flags) { required(flags) = stream_outside_capture(handle).flags; }
+void stream_get_id(CUstream handle, unsigned long long* id) { required(id) = stream_outside_capture(handle).id; }
+
+void stream_get_priority(CUstream handle, int* priority) {
+  required(priority) = stream_beside_capture(handle).priority;
+}
 
 void stream_get_device(CUstream handle, CUdevice* device) {
-  required(device) = get_stream(handle).context->device.ordinal;
+  required(device) = stream_outside_capture(handle).context->device.ordinal;
 }
 
 void stream_get_ctx(CUstream handle, CUcontext* context) {
@@ -46,7 +62,7 @@ void stream_get_ctx_12050(CUstream handle, CUcontext* context, CUgreenCtx* green
 }
 
 void stream_get_attribute(CUstream handle, CUstreamAttrID id, CUstreamAttrValue* value) {
-  const Stream& stream = get_stream(handle);
+  const Stream& stream = stream_beside_capture(handle);
   require(value != nullptr);
   if (const auto set = stream.attributes.find(id); set != stream.attributes.end()) {
     *value = set->second;
