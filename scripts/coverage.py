@@ -66,7 +66,9 @@ def shows_success(function, imports, successes):
 def conformance_evidence(build):
     """For each function, the recorded programs that import it, and those among them that show it succeeding."""
     imported, succeeded = defaultdict(list), defaultdict(list)
-    for name in sorted((build / "tests/conformance/programs.txt").read_text().split()):
+    names = (build / "tests/conformance/programs.txt").read_text().split()
+    # The sweeps call nearly everything, so any other program is a better example.
+    for name in sorted(names, key=lambda name: (name.startswith("bad_values"), name)):
         recording = ROOT / f"tests/conformance/{name}.expected"
         if not recording.exists():
             continue

@@ -9,15 +9,8 @@ namespace {
 using Work = Steps;
 
 TEST_P(Work, EveryKindOfHandleIsRecorded) {
-  std::vector<const void*> handles = {add_kernel()};
-  cudaFunction_t function = nullptr;
-  ASSERT_OK(cudaGetFuncBySymbol(&function, add_kernel()));
-  handles.push_back(function);
-#if CUDART_VERSION >= 12010
-  cudaKernel_t kernel = nullptr;
-  ASSERT_OK(cudaGetKernel(&kernel, add_kernel()));
-  handles.push_back(kernel);
-#endif
+  std::vector<const void*> handles = driver_handles_of(add_kernel());
+  handles.push_back(add_kernel());
   int amount = 1;
   void* arguments[] = {&words_, &amount};
   for (const void*& handle : handles) {

@@ -19,15 +19,7 @@ cudaError_t launch_add_by(const void* kernel, int* total, cudaStream_t stream = 
 
 TEST(Contexts, ADriversHandleLaunchesWithNoCallThatFails) {
   const DeviceInts total;
-  std::vector<const void*> handles;
-  cudaFunction_t function = nullptr;
-  ASSERT_OK(cudaGetFuncBySymbol(&function, add_kernel()));
-  handles.push_back(function);
-#if CUDART_VERSION >= 12010
-  cudaKernel_t kernel = nullptr;
-  ASSERT_OK(cudaGetKernel(&kernel, add_kernel()));
-  handles.push_back(kernel);
-#endif
+  const std::vector<const void*> handles = driver_handles_of(add_kernel());
   for (int round = 0; round < 5; ++round) {
     for (const void* handle : handles) EXPECT_OK(launch_add_by(handle, total.get()));
   }

@@ -24,6 +24,19 @@ inline int fall() {
   return out.first();
 }
 
+// Its CUfunction and, where the toolkit has one, its cudaKernel_t.
+inline std::vector<const void*> driver_handles_of(const void* kernel) {
+  cudaFunction_t function = nullptr;
+  EXPECT_OK(cudaGetFuncBySymbol(&function, kernel));
+  std::vector<const void*> handles = {function};
+#if CUDART_VERSION >= 12010
+  cudaKernel_t handle = nullptr;
+  EXPECT_OK(cudaGetKernel(&handle, kernel));
+  handles.push_back(handle);
+#endif
+  return handles;
+}
+
 // 0 if the scene has no such symbol.
 inline cudartLiteImage_t image_holding(cudartLiteScene_t scene, const void* symbol) {
   cudartLiteImage_t image = 0;
