@@ -28,7 +28,7 @@ void count_as_caught_in_host() {
 
 // Thread cancellation unwinds with an exception that no C++ runtime owns, and must not be stopped.
 template <class Describe>
-cudaError_t examine_exception(Describe describe) {
+CATCHES_CANCELLATION cudaError_t examine_exception(Describe describe) {
   try {
     throw;
   } catch (const std::bad_alloc&) {

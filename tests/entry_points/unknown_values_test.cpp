@@ -30,18 +30,24 @@ TEST(UnknownValue, ThatLibcudartCrashesOnIsAnError) {
   EXPECT_FAILS(cudaStreamAttachMemAsync(stream, memory, 0, 0), cudaErrorInvalidValue, "flags");
 }
 
-TEST(SimulatedUnknownValue, ThatCrashesTheDriverEndsTheSimulator) {
+TEST(SimulatedUnknownValue, OfAnAttributeEndsTheSimulatorAsItCrashesTheDriver) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "UBSan stops at the value before the simulator sees it";
+#endif
   const auto set_attribute = [] {
     cudaFunction_t function = nullptr;
     cudaGetFuncBySymbol(&function, fall_kernel());
     cuFuncSetAttribute(function, std::bit_cast<CUfunction_attribute>(-1), 0);
   };
+  EXPECT_DEATH(set_attribute(), "driver crashes on this");
+}
+
+TEST(SimulatedUnknownValue, OfAFlagEndsTheSimulatorAsItCrashesTheDriver) {
   const auto attach = [] {
     void* memory = nullptr;
     cudaMallocManaged(&memory, 64);
     cuStreamAttachMemAsync(nullptr, reinterpret_cast<CUdeviceptr>(memory), 0, 0);
   };
-  EXPECT_DEATH(set_attribute(), "driver crashes on this");
   EXPECT_DEATH(attach(), "driver crashes on this");
 }
 

@@ -27,7 +27,7 @@ TEST(Contexts, ADriversHandleLaunchesWithNoCallThatFails) {
   EXPECT_EQ(calls_that_the_driver_refused(), 0U);
   int* pointer = total.get();
   void* arguments[] = {&pointer, &pointer};
-  EXPECT_NE(cudaLaunchKernel(function, 1, 5000, arguments, 0, nullptr), cudaSuccess);
+  EXPECT_NE(cudaLaunchKernel(handles[0], 1, 5000, arguments, 0, nullptr), cudaSuccess);
   EXPECT_NE(strstr(cudartLiteGetErrorDetail(), "cannot launch add: blockDim.x"), nullptr) << cudartLiteGetErrorDetail();
 }
 
