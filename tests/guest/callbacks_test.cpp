@@ -90,6 +90,9 @@ TEST(Callbacks, AnExceptionBecomesAnErrorAndCountsAsCaught) {
 
 // Stopping the host's exception needs the dynamic loader's lock, which the other thread holds as it waits for the log.
 TEST(Callbacks, TheLogsMayThrowWhileAPluginLogsInItsUnloading) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer's atexit keeps a plug-in's handlers past its unloading";
+#endif
   static Plugin plugin(1);
   static std::latch unloading(1);
   static std::jthread closer;

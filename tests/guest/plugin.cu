@@ -13,16 +13,13 @@ static int compute_answer() {
   return result;
 }
 
-namespace {
-
-struct AtUnload {
+// nvcc 11 would export it from an unnamed namespace, and so tie the plug-ins together.
+static struct __attribute__((visibility("hidden"))) AtUnload {
   ~AtUnload() {
     if (action != nullptr) action();
   }
   void (*action)() = nullptr;
 } at_unload;
-
-}  // namespace
 
 extern "C" {
 
