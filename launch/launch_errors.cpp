@@ -36,6 +36,20 @@ cudaError_t check_extent(const char* what, const dim3& extent, CUdevice_attribut
   return cudaSuccess;
 }
 
+// Fails with `error` if a block asks for more than the kernel allows.
+cudaError_t check_kernel_limits(cudaError_t error, const Launch& launch, CUfunction function) {
+  const unsigned threads = launch.block.x * launch.block.y * launch.block.z;
+  if (const unsigned limit = kernel_limit(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK); threads > limit) {
+    return fail(error, "the block has %u threads, and the kernel's registers or __launch_bounds__ allow %u", threads,
+                limit);
+  }
+  const unsigned limit = kernel_limit(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  if (launch.shared_bytes <= limit) return cudaSuccess;
+  return fail(error,
+              "it asks for %u bytes of dynamic shared memory, and cudaFuncAttributeMaxDynamicSharedMemorySize is %u",
+              launch.shared_bytes, limit);
+}
+
 cudaError_t find_broken_limit(cudaError_t error, const Launch& launch, const Target& target) {
   TRY(check_extent("gridDim", launch.grid, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X));
   TRY(check_extent("blockDim", launch.block, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X));
@@ -43,16 +57,7 @@ cudaError_t find_broken_limit(cudaError_t error, const Launch& launch, const Tar
   if (const unsigned limit = device_limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK); threads > limit) {
     return fail(kImpossibleShape, "the block has %u threads, and the device allows %u", threads, limit);
   }
-  if (const unsigned limit = kernel_limit(target.function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK); threads > limit) {
-    return fail(error, "the block has %u threads, and the kernel's registers or __launch_bounds__ allow %u", threads,
-                limit);
-  }
-  const unsigned limit = kernel_limit(target.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-  if (launch.shared_bytes > limit) {
-    return fail(error,
-                "it asks for %u bytes of dynamic shared memory, and cudaFuncAttributeMaxDynamicSharedMemorySize is %u",
-                launch.shared_bytes, limit);
-  }
+  TRY(check_kernel_limits(error, launch, target.function));
   Resolved* const kernel = target.resolved;
   if (kernel == nullptr || launch.arguments != nullptr || launch.extra != nullptr) return error;
   const bool needs_arguments = kernel->library->read_parameters(*kernel) == cudaSuccess && !kernel->parameters.empty();
@@ -75,7 +80,8 @@ cudaError_t explain_launch_error(cudaError_t error, const Launch& launch, Target
   if (target.resolved == nullptr) TRY(find_foreign_function(launch.kernel, target.function));
   if (error == cudaErrorInvalidValue || error == cudaErrorLaunchOutOfResources) {
     error = find_broken_limit(error, launch, target);
-  } else if (error == cudaErrorCooperativeLaunchTooLarge) {
+  } else if (error == cudaErrorCooperativeLaunchTooLarge &&
+             check_kernel_limits(error, launch, target.function) == cudaSuccess) {
     fail(error, "its %llu blocks cannot all be resident at once, as a cooperative launch needs",
          1ULL * launch.grid.x * launch.grid.y * launch.grid.z);
   }

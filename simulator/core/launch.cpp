@@ -47,7 +47,8 @@ void check_shape(const Function& function, const LaunchShape& shape) {
   const auto threads = static_cast<int>(check_dimensions(shape.block, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X));
   require(threads <= get_attribute(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK));
   require(function.code().required_block[0] == 0 || function.code().required_block == shape.block);
-  require(int64_t{shape.shared_bytes} <= get_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
+  require(int64_t{shape.shared_bytes} <= get_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES),
+          shape.cooperative ? CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE : CUDA_ERROR_INVALID_VALUE);
   if (!shape.cooperative) return;
   const auto resident = static_cast<uint64_t>(blocks_per_multiprocessor(function, threads, shape.shared_bytes));
   require(blocks <= resident * kMultiprocessors, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);

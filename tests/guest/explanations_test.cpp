@@ -70,6 +70,13 @@ TEST(Explanations, ImpossibleLaunches) {
   EXPECT_TRUE(launch(bounded_kernel(), 1, 65).ends_with("__launch_bounds__ allow 64"));
 }
 
+TEST(Explanations, ACooperativeLaunchWithTooMuchSharedMemory) {
+  int* unused = nullptr;
+  void* arguments[] = {&unused};
+  EXPECT_FAILS(cudaLaunchCooperativeKernel(fall_kernel(), 1, 1, arguments, 50000, nullptr),
+               cudaErrorCooperativeLaunchTooLarge, "cudaFuncAttributeMaxDynamicSharedMemorySize is 49152");
+}
+
 TEST(Explanations, AFaultIsOneMessageWithTheLatestLaunches) {
   const LogCapture errors(cudartLiteLogError);
   {

@@ -177,7 +177,8 @@ void RandomProgram::call(const char* text, const std::function<cudaError_t()>& b
   }
   // Only launches are ever wrong on purpose, by their block size or shared memory.
   const bool is_refused_launch = std::string_view(text).starts_with("cudaLaunchKernel") &&
-                                 (result == cudaErrorInvalidValue || result == cudaErrorInvalidConfiguration);
+                                 (result == cudaErrorInvalidValue || result == cudaErrorInvalidConfiguration ||
+                                  result == cudaErrorCooperativeLaunchTooLarge);
   EXPECT_TRUE(result == cudaSuccess || is_refused_launch) << text << ": " << succeeded(result).message();
   EXPECT_EQ(cudaGetLastError(), result) << text;
   result_.seen.push_back({text, step_, static_cast<uint64_t>(result)});
