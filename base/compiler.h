@@ -10,7 +10,7 @@
 // Has the arguments checked as printf's are. Positions count from 1.
 #define PRINTF_LIKE(format_position) [[gnu::format(printf, format_position, (format_position) + 1)]]
 // For a function that catches thread cancellation, whose exception has no object to bind a reference to.
-#define CATCHES_CANCELLATION __attribute__((no_sanitize("null")))
+#define CATCHES_CANCELLATION __attribute__((no_sanitize("null"), noinline))
 // As a default argument, the caller's name.
 #define CALLER_NAME __builtin_FUNCTION()
 

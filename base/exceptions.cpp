@@ -26,8 +26,9 @@ void count_as_caught_in_host() {
   if (get_counts != nullptr && get_counts()->uncaught > 0) --get_counts()->uncaught;
 }
 
+using Describe = cudaError_t (*)(cudaError_t error, const char* cause, const char* text);
+
 // Thread cancellation unwinds with an exception that no C++ runtime owns, and must not be stopped.
-template <class Describe>
 CATCHES_CANCELLATION cudaError_t examine_exception(Describe describe) {
   try {
     throw;
@@ -48,7 +49,6 @@ CATCHES_CANCELLATION cudaError_t examine_exception(Describe describe) {
   }
 }
 
-template <class Describe>
 cudaError_t stop_exception(Describe describe) {
   const int uncaught = own_counts().uncaught;
   const bool is_hosts = uncaught < 0 || !std::current_exception();

@@ -7,13 +7,13 @@ shift 2
 code_bytes() { size "$binaries/one_kernel.$1" | awk 'NR == 2 { print $1 + $2 }'; }
 
 # Instructions that run in the program itself: the library and nvcc's stub, but not the driver.
-# The simulator borrows the program's copies of some std:: templates, which a warm launch never calls.
+# callgrind counts the simulator's C++ runtime under the program's copy of it, which a warm launch never calls.
 own_instructions() {
   local profile
   profile=$(mktemp)
   valgrind -q --tool=callgrind --callgrind-out-file="$profile" "$binaries/one_kernel.lite" "$1"
   callgrind_annotate --threshold=100 "$profile" |
-    awk '/one_kernel\.lite\]$/ && !/:(main|std::)/ { gsub(",", "", $1); total += $1 } END { print total }'
+    awk '/one_kernel\.lite\]$/ && !/:(main|std::|operator )/ { gsub(",", "", $1); total += $1 } END { print total }'
   rm "$profile"
 }
 
