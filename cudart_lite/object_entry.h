@@ -6,10 +6,6 @@
 
 namespace cudart_lite_impl {
 
-inline bool is_default_stream(cudaStream_t stream) {
-  return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
-}
-
 // Like ensure_context(), but a thread that has none is left so.
 cudaError_t revive_context();
 // The same, but a default stream belongs to the thread's own device, so it gets a context.

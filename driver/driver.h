@@ -86,6 +86,10 @@ namespace cu {
 inline CUdeviceptr to_device_pointer(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
 inline void* to_pointer(CUdeviceptr pointer) { return reinterpret_cast<void*>(pointer); }
 
+inline bool is_default_stream(cudaStream_t stream) {
+  return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
+
 // What a per-thread twin passes on: there, stream 0 is the thread's own.
 inline cudaStream_t per_thread(cudaStream_t stream) { return stream != nullptr ? stream : cudaStreamPerThread; }
 

@@ -60,7 +60,7 @@ struct LaneTable {
 
 // True if in doubt. Asking a stream under capture for its flags would invalidate the capture.
 bool meets_legacy(CUstream stream) {
-  if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return true;
+  if (is_default_stream(stream)) return true;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   if (cu::StreamIsCapturing(stream, &status) != cudaSuccess || status != CU_STREAM_CAPTURE_STATUS_NONE) return true;
   unsigned flags = 0;
@@ -121,9 +121,10 @@ cudaError_t submit_lanes(CUstream stream, Wanted wanted) {
   return visit_lanes(stream, wanted, [](Lane& lane) { return lane.submit(); });
 }
 
-// Those that the driver orders with `stream` without being asked. `meets` says whether it meets the legacy stream.
+// The other streams' work that comes before `stream`'s without being asked to: blocking calls, and whatever the legacy
+// stream orders with it. `meets` says whether it meets the legacy stream.
 template <class Meets>
-cudaError_t submit_across_legacy(CUstream stream, Meets meets) {
+cudaError_t submit_lanes_ahead_of(CUstream stream, Meets meets) {
   if (Recorder::any_holds_blocking_call()) {
     TRY(submit_lanes(nullptr, [&](const Lane& lane) {
       return lane.holds_blocking_call() && lane.stream() != stream && lane.is_for(lane.stream());
@@ -181,8 +182,7 @@ cudaError_t fail_as_taken(const Lane& lane) {
 
 bool belongs_to(CUstream stream, const ContextRef& context) {
   CUcontext own = nullptr;
-  return stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD ||
-         (cu::StreamGetCtx(stream, &own) == cudaSuccess && own == context.handle);
+  return is_default_stream(stream) || (cu::StreamGetCtx(stream, &own) == cudaSuccess && own == context.handle);
 }
 
 SharedLane find_shared_lane(CUstream stream, ContextId context) {
@@ -303,7 +303,7 @@ Lane* recording_lane(CUstream stream, SharedLane& held) {
 cudaError_t submit_lanes_ordered_with(const Lane& lane) {
   if (open_frame_count.load(std::memory_order_relaxed) == 1 && !lane.is_shared) [[likely]]
     return cudaSuccess;
-  return submit_across_legacy(lane.stream(), [&] { return lane.meets_legacy.load(); });
+  return submit_lanes_ahead_of(lane.stream(), [&] { return lane.meets_legacy.load(); });
 }
 
 cudaError_t submit_lanes_before(CallOrder order) {
@@ -314,7 +314,7 @@ cudaError_t submit_lanes_before(CallOrder order) {
   };
   if (order.reach == CallOrder::Reach::kStream) {
     CUstream stream = spelled_out(order.stream);
-    TRY(submit_across_legacy(stream, [&] { return meets_legacy(stream); }));
+    TRY(submit_lanes_ahead_of(stream, [&] { return meets_legacy(stream); }));
     TRY(submit_lanes(stream, [&](const Lane& lane) { return lane.is_for(stream); }));
   }
   // Another thread's own frame ends without our help.

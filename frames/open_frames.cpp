@@ -47,8 +47,7 @@ constinit thread_local os::ThreadExitHook end_frames_at_exit{[] {
 }};
 
 cudaError_t find_context(CUstream stream, ContextRef& context) {
-  if (stream == cudartLiteAllStreams || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
-    return current_context(context);
+  if (stream == cudartLiteAllStreams || is_default_stream(stream)) return current_context(context);
   TRY(cu::StreamGetCtx(stream, &context.handle));
   return cu::CtxGetId(context.handle, &context.id);
 }

@@ -68,7 +68,7 @@ cudaError_t launch_in_current_context(const Launch& launch) {
 CUcontext other_context_of(CUstream stream) {
   CUcontext own = nullptr;
   CUcontext current = nullptr;
-  if (stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return nullptr;
+  if (is_default_stream(stream)) return nullptr;
   if (cu::StreamGetCtx(stream, &own) != cudaSuccess || cu::CtxGetCurrent(&current) != cudaSuccess) return nullptr;
   return own != current ? own : nullptr;
 }
