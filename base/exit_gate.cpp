@@ -34,7 +34,13 @@ ThreadMark* find_mark(Predicate wanted) {
   return mark;
 }
 
+bool is_another_threads(const ThreadMark& mark) { return &mark != gate_detail::own_mark && mark.taken; }
+
 }  // namespace
+
+bool ActiveCall::any_on_another_thread() {
+  return find_mark([](const ThreadMark& mark) { return is_another_threads(mark) && mark.depth != 0; }) != nullptr;
+}
 
 ThreadMark& gate_detail::claim_mark() {
   own_mark = find_mark([](ThreadMark& mark) { return !mark.taken.exchange(true); });
@@ -59,12 +65,10 @@ void close_exit_gate() {
   if (!os::process_is_exiting() || is_forked_child()) return;
   closed_the_gate = true;
   gate_detail::closed = true;
-  const auto is_another = [](const ThreadMark& mark) { return &mark != gate_detail::own_mark && mark.taken; };
-  const auto is_inside = [&](const ThreadMark& mark) { return is_another(mark) && mark.depth != 0; };
-  if (find_mark(is_another) == nullptr) return;
+  if (find_mark(is_another_threads) == nullptr) return;
   // This is the fence that calls leave out: after it, each has either marked its thread or will see the gate closed.
   os::fence_all_threads();
-  for (int waited = 0; waited < kMostMilliseconds && find_mark(is_inside) != nullptr; ++waited) {
+  for (int waited = 0; waited < kMostMilliseconds && ActiveCall::any_on_another_thread(); ++waited) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }

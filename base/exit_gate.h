@@ -44,6 +44,8 @@ class ActiveCall {
 
   // Whether this thread has had its first one.
   static bool is_prepared() { return gate_detail::own_mark != nullptr; }
+  // It may miss a call that has only just begun.
+  static bool any_on_another_thread();
 
  private:
   gate_detail::ThreadMark& mark_;

@@ -2,6 +2,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/same_layout.h"
 #include "driver/known_values.h"
+#include "launch/frame_hooks.h"
 
 using namespace cudart_lite_impl;
 
@@ -9,6 +10,15 @@ static_assert(same_value(cudaEventBlockingSync, CU_EVENT_BLOCKING_SYNC) &&
               same_value(cudaEventDisableTiming, CU_EVENT_DISABLE_TIMING) &&
               same_value(cudaEventInterprocess, CU_EVENT_INTERPROCESS) &&
               same_value(cudaEventRecordExternal, CU_EVENT_RECORD_EXTERNAL));
+
+namespace {
+
+cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) {
+  if (const Recorded recorded = offer(EventWork{EventWork::Kind::kRecord, event, stream})) return *recorded;
+  return cu::EventRecord(event, stream);
+}
+
+}  // namespace
 
 extern "C" {
 
@@ -24,11 +34,14 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  return entry_to_free([&] { return cu::EventDestroy(event); });
+  return entry_to_free([&] {
+    TRY(forget_event(event));
+    return cu::EventDestroy(event);
+  });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  return entry([&] { return cu::EventRecord(event, stream); });
+  return entry([&] { return record_event(event, stream); });
 }
 cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t stream) {
   return cudaEventRecord(event, per_thread(stream));
@@ -37,7 +50,7 @@ cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t stream) {
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
   return entry([&] {
     TRY(check_flags(flags, cudaEventRecordExternal));
-    return cu::EventRecordWithFlags(event, stream, flags);
+    return flags == 0 ? record_event(event, stream) : cu::EventRecordWithFlags(event, stream, flags);
   });
 }
 cudaError_t cudaEventRecordWithFlags_ptsz(cudaEvent_t event, cudaStream_t stream, unsigned flags) {

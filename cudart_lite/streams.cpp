@@ -80,7 +80,8 @@ cudaError_t cudaStreamQuery_ptsz(cudaStream_t stream) { return cudaStreamQuery(p
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return entry_on_stream(stream, [&] {
     TRY(check_flags(flags, cudaEventWaitExternal));
-    return cu::StreamWaitEvent(stream, event, flags);
+    const Recorded recorded = flags == 0 ? offer(EventWork{EventWork::Kind::kWait, event, stream}) : std::nullopt;
+    return recorded ? *recorded : cu::StreamWaitEvent(stream, event, flags);
   });
 }
 cudaError_t cudaStreamWaitEvent_ptsz(cudaStream_t stream, cudaEvent_t event, unsigned flags) {

@@ -76,6 +76,11 @@ class ScopedContext {
   ~ScopedContext();
 
   cudaError_t enter(CUcontext context);
+  // Costs little if it is current already. It notes no sentence for one that is gone.
+  cudaError_t enter_if_alive(const ContextRef& context) {
+    if (is_known_context_current(context.id)) return cudaSuccess;
+    return context.is_alive() ? enter(context.handle) : cudaErrorContextIsDestroyed;
+  }
 
  private:
   bool entered_ = false;

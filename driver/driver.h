@@ -69,7 +69,7 @@ struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
  private:
   cudaError_t after_frames(Parameters... arguments) const {
     const CallOrder order = order_of_call(Order, arguments...);
-    const WaitingCall waiting(order);
+    const CallUnderWay call(order);
     const cudaError_t error = submit_frames_before(order);
     return error == cudaSuccess || Order == Ordering::kLoading ? unordered(arguments...) : error;
   }

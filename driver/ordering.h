@@ -2,6 +2,7 @@
 // without this layer knowing about frames.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -24,6 +25,7 @@ struct CallOrder {
   Reach reach;
   Waits waits;
   CUstream stream = nullptr;
+  std::array<CUevent, 2> events{};  // the last that it names, or null
 };
 
 // A call with one stream parameter orders against that stream. Any other may order against everything.
@@ -37,6 +39,7 @@ CallOrder order_of_call(Ordering ordering, Parameters... arguments) {
     order.reach = CallOrder::Reach::kNone;
   [[maybe_unused]] const auto note = [&order]<class T>([[maybe_unused]] T argument) {
     if constexpr (std::is_same_v<T, CUstream>) order.stream = argument;
+    if constexpr (std::is_same_v<T, CUevent>) order.events = {argument, order.events[0]};
   };
   (note(arguments), ...);
   return order;
@@ -44,31 +47,40 @@ CallOrder order_of_call(Ordering ordering, Parameters... arguments) {
 
 // Frames set the hook before they first raise the count. A program without frames links none of their code.
 inline std::atomic<int> open_frame_count{0};
-inline std::atomic<cudaError_t (*)(CallOrder)> frame_submit_hook{nullptr};
+inline std::atomic<cudaError_t (*)(const CallOrder&)> frame_submit_hook{nullptr};
 
 inline bool any_frame_is_open() { return open_frame_count.load(std::memory_order_acquire) != 0; }
-inline cudaError_t submit_frames_before(CallOrder order) {
+inline cudaError_t submit_frames_before(const CallOrder& order) {
   return any_frame_is_open() ? frame_submit_hook.load()(order) : cudaSuccess;
 }
 
-// Spans a call that may wait, and the submitting of frames before it. What it waits for may depend on work that another
-// thread has yet to launch, so a frame over all streams holds nothing back meanwhile.
-class WaitingCall {
+// Spans a call that is not recorded, and the submitting of frames before it.
+class CallUnderWay {
  public:
-  explicit WaitingCall(CallOrder order) : waits_(order.waits == CallOrder::Waits::kMaybe) {
-    if (waits_) ++count_;
+  explicit CallUnderWay(const CallOrder& order) : weight_(weight_of(order.waits)) {
+    if (weight_ != 0) counts_ += weight_;
   }
-  WaitingCall(const WaitingCall&) = delete;
-  WaitingCall& operator=(const WaitingCall&) = delete;
-  ~WaitingCall() {
-    if (waits_) --count_;
+  CallUnderWay(const CallUnderWay&) = delete;
+  CallUnderWay& operator=(const CallUnderWay&) = delete;
+  ~CallUnderWay() {
+    if (weight_ != 0) counts_ -= weight_;
   }
 
-  static bool any() { return count_.load(std::memory_order_relaxed) != 0; }
+  // Other than a query.
+  static bool any() { return counts_ != 0; }
+  // What it waits for may depend on work that another thread has yet to launch, so a frame over all streams holds
+  // nothing back meanwhile.
+  static bool any_waits() { return counts_.load(std::memory_order_relaxed) >= kWaiting; }
 
  private:
-  static inline std::atomic<int> count_{0};
-  const bool waits_;
+  static constexpr uint64_t kWaiting = uint64_t{1} << 32;
+  static uint64_t weight_of(CallOrder::Waits waits) {
+    if (waits == CallOrder::Waits::kByPolling) return 0;
+    return waits == CallOrder::Waits::kMaybe ? kWaiting : 1;
+  }
+
+  static inline std::atomic<uint64_t> counts_{0};
+  const uint64_t weight_;
 };
 
 // Counts calls of one kind. What was built under one count is good for as long as the count stays.

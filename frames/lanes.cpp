@@ -29,6 +29,7 @@ LaneKey key_of(CUstream stream, ContextId context) {
 struct SharedFrame {
   ContextRef context;
   const void* thread;
+  std::shared_ptr<HeldRounds> rounds;
   bool is_closing = false;
   // Of the lanes that have left it.
   Submission dearest = Submission::kNone;
@@ -43,9 +44,11 @@ struct LaneTable {
   boost::container::flat_map<LaneKey, SharedLane> open;
   std::vector<SharedLane> idle;  // the longest unused first
   boost::container::flat_map<ContextId, SharedFrame> shared_frames;
+  std::vector<std::shared_ptr<HeldRounds>> rounds;  // of each context, kept for their memory
 
-  // The key must not be open.
-  const SharedLane& open_lane(CUstream stream, const ContextRef& context, bool is_shared);
+  // The key must not be open. `frame` is null for a thread's own.
+  const SharedLane& open_lane(CUstream stream, const ContextRef& context, const SharedFrame* frame);
+  const std::shared_ptr<HeldRounds>& rounds_of(const ContextRef& context);
   // Gives a lane for the caller to destroy once it has let go of the lock.
   SharedLane retire(const LaneKey& key);
 
@@ -55,6 +58,7 @@ struct LaneTable {
     open = decltype(open)();
     idle = decltype(idle)();
     shared_frames = decltype(shared_frames)();
+    rounds = decltype(rounds)();
   }
 };
 
@@ -67,7 +71,7 @@ bool meets_legacy(CUstream stream) {
   return cu::StreamGetFlags(stream, &flags) != cudaSuccess || (flags & CU_STREAM_NON_BLOCKING) == 0;
 }
 
-const SharedLane& LaneTable::open_lane(CUstream stream, const ContextRef& context, bool is_shared) {
+const SharedLane& LaneTable::open_lane(CUstream stream, const ContextRef& context, const SharedFrame* frame) {
   idle.reserve(kMaxIdleLanes);  // so that closing cannot fail
   const auto known = std::find_if(idle.rbegin(), idle.rend(), [&](const SharedLane& lane) {
     return lane->is_for(stream) && lane->context().id == context.id;
@@ -76,11 +80,18 @@ const SharedLane& LaneTable::open_lane(CUstream stream, const ContextRef& contex
       open.emplace(key_of(stream, context.id), known != idle.rend() ? *known : std::make_shared<Lane>(stream, context))
           .first->second;
   if (known != idle.rend()) idle.erase(std::next(known).base());
-  lane->is_shared = is_shared;
+  lane->is_shared = frame != nullptr;
   lane->meets_legacy = meets_legacy(stream);
-  lane->open();
+  lane->open(frame != nullptr ? frame->rounds : nullptr);
   if (stream == CU_STREAM_LEGACY) ++legacy_lane_count;
   return lane;
+}
+
+const std::shared_ptr<HeldRounds>& LaneTable::rounds_of(const ContextRef& context) {
+  const auto found = std::ranges::find(rounds, context.id, [](const auto& each) { return each->context().id; });
+  if (found != rounds.end()) return *found;
+  std::erase_if(rounds, [](const auto& each) { return !each->context().is_alive(); });
+  return rounds.emplace_back(std::make_shared<HeldRounds>(context));
 }
 
 SharedLane LaneTable::retire(const LaneKey& key) {
@@ -139,6 +150,20 @@ cudaError_t submit_lanes_ahead_of(CUstream stream, Meets meets) {
   return submit_lanes(CU_STREAM_LEGACY, [](const Lane& lane) { return lane.has_work(); });
 }
 
+// With `events`, only if they may name one of them.
+cudaError_t submit_rounds(std::span<const CUevent> events) {
+  if (!HeldRounds::any_is_following()) return cudaSuccess;
+  return visit_lanes(
+      nullptr, [](const Lane& lane) { return lane.is_followed(); },
+      [&](Lane& lane) { return lane.submit_rounds(events); });
+}
+
+void hold_no_more_rounds() {
+  LaneTable& table = global<LaneTable>();
+  const std::lock_guard lock(table.mutex);
+  for (const auto& [context, frame] : table.shared_frames) frame.rounds->hold_nothing_in_this_frame();
+}
+
 // Takes a lane out of its frame over all streams, which hears of a failure at its end.
 void close_shared_lane(Lane& lane) {
   Submission how = Submission::kNone;
@@ -195,7 +220,8 @@ SharedLane find_shared_lane(CUstream stream, ContextId context) {
   if (frame == table.shared_frames.end() || frame->second.is_closing) return nullptr;
   // Only its own thread can close a per-thread stream's lane.
   if (stream == CU_STREAM_PER_THREAD && frame->second.thread != this_thread()) return nullptr;
-  return belongs_to(stream, frame->second.context) ? table.open_lane(stream, frame->second.context, true) : nullptr;
+  return belongs_to(stream, frame->second.context) ? table.open_lane(stream, frame->second.context, &frame->second)
+                                                   : nullptr;
 }
 
 }  // namespace
@@ -206,7 +232,7 @@ cudaError_t open_own_lane(CUstream stream, const ContextRef& context) {
     std::unique_lock lock(table.mutex);
     const auto found = table.open.find(key_of(stream, context.id));
     if (found == table.open.end()) {
-      Lane& lane = *table.open_lane(stream, context, false);
+      Lane& lane = *table.open_lane(stream, context, nullptr);
       lane.next_on_thread = std::exchange(own_lanes, &lane);
       ++open_frame_count;
       return cudaSuccess;
@@ -235,9 +261,11 @@ cudaError_t close_own_lane(Lane& lane, Submission& how) {
 cudaError_t open_all_lanes(const ContextRef& context) {
   LaneTable& table = global<LaneTable>();
   const std::lock_guard lock(table.mutex);
-  if (!table.shared_frames.try_emplace(context.id, SharedFrame{context, this_thread()}).second) {
+  const SharedFrame frame{context, this_thread(), table.rounds_of(context)};
+  if (!table.shared_frames.try_emplace(context.id, frame).second) {
     return fail(cudaErrorIllegalState, "the context already has a frame open over all its streams");
   }
+  frame.rounds->start_frame();
   ++shared_frame_count;
   ++open_frame_count;
   return cudaSuccess;
@@ -245,6 +273,7 @@ cudaError_t open_all_lanes(const ContextRef& context) {
 
 cudaError_t flush_all_lanes(ContextId context) {
   const auto is_meant = [&](ContextId each) { return context == kNoContext || each == context; };
+  hold_no_more_rounds();
   // A frame of one stream that has taken it from this one holds some of the context's work too.
   TRY(visit_lanes(
       nullptr, [&](const Lane& lane) { return is_meant(lane.context().id); },
@@ -306,7 +335,15 @@ cudaError_t submit_lanes_ordered_with(const Lane& lane) {
   return submit_lanes_ahead_of(lane.stream(), [&] { return lane.meets_legacy.load(); });
 }
 
-cudaError_t submit_lanes_before(CallOrder order) {
+cudaError_t submit_rounds_naming(CUevent event) { return submit_rounds({&event, 1}); }
+
+cudaError_t submit_lanes_before(const CallOrder& order) {
+  // Any call but a query may use an event without naming it, as a graph's launch does.
+  if (order.waits != CallOrder::Waits::kByPolling) {
+    if (order.reach != CallOrder::Reach::kOwn) TRY(submit_rounds({}));
+  } else if (order.reach == CallOrder::Reach::kNone) {
+    TRY(submit_rounds(order.events));
+  }
   if (order.reach == CallOrder::Reach::kAll) return submit_lanes(nullptr, [](const Lane&) { return true; });
   const auto must_go = [&](Lane& lane) {
     return order.waits == CallOrder::Waits::kMaybe ||
@@ -322,7 +359,7 @@ cudaError_t submit_lanes_before(CallOrder order) {
     if (order.reach == CallOrder::Reach::kOwn || must_go(*lane)) TRY(lane->submit());
   }
   if (order.waits == CallOrder::Waits::kNever || shared_frame_count == 0) return cudaSuccess;
-  // Even an empty one: taking its lock is what lets a thread that is recording see the WaitingCall.
+  // Even an empty one: taking its lock is what lets a thread that is recording see the call under way.
   return submit_lanes(nullptr, [&](Lane& lane) { return lane.is_shared && must_go(lane); });
 }
 

@@ -42,7 +42,9 @@ Lane* recording_lane(CUstream stream, SharedLane& held);
 // Work on the legacy stream is ordered with that on others, so recording into one side submits the other.
 cudaError_t submit_lanes_ordered_with(const Lane& lane);
 
-cudaError_t submit_lanes_before(CallOrder order);
+cudaError_t submit_lanes_before(const CallOrder& order);
+// Before the event is destroyed.
+cudaError_t submit_rounds_naming(CUevent event);
 // One of the two is null.
 void forget_lanes(CUstream stream, CUcontext context);
 

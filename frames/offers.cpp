@@ -11,7 +11,7 @@ namespace {
 cudaError_t launch_unrecorded(const Launch& launch, const Target& target,
                               CallOrder::Waits waits = CallOrder::Waits::kNever) {
   const CallOrder order{CallOrder::Reach::kStream, waits, launch.stream};
-  const WaitingCall waiting(order);
+  const CallUnderWay call(order);
   TRY(submit_frames_before(order));
   return launch_in_driver(launch, target);
 }
@@ -20,7 +20,7 @@ template <class... Work>
 Recorded record_in(Lane& lane, const Work&... work) {
   const Recorded recorded = lane.record(work...);
   // The work is safe either way, and the next call hears of a failure.
-  if (recorded && lane.is_shared && WaitingCall::any()) (void)lane.submit();
+  if (recorded && lane.is_shared && CallUnderWay::any_waits()) (void)lane.submit();
   return recorded;
 }
 
@@ -93,6 +93,16 @@ Recorded take_free(void* pointer, CUstream stream) {
   return lane->record_free(to_device_pointer(pointer), bytes);
 }
 
+// What is on a default stream is ordered with other streams, or belongs to one thread.
+Recorded take_event_work(const EventWork& work) {
+  if (is_default_stream(work.stream)) return std::nullopt;
+  SharedLane held;
+  Lane* const lane = recording_lane(work.stream, held);
+  if (lane == nullptr || !lane->is_shared) return std::nullopt;
+  TRY(submit_lanes_ordered_with(*lane));
+  return lane->record(work);
+}
+
 bool lets_allocation_ahead(CUstream stream) {
   SharedLane held;
   Lane* const lane = recording_lane(stream, held);
@@ -106,7 +116,7 @@ void watch_lane(CUstream stream) {
 
 }  // namespace
 
-constinit const FrameHooks kFrameHooks{take_launch,           take_memory_work, take_free,
-                                       lets_allocation_ahead, watch_lane,       forget_lanes};
+constinit const FrameHooks kFrameHooks{take_launch,           take_memory_work, take_free,    take_event_work,
+                                       lets_allocation_ahead, watch_lane,       forget_lanes, submit_rounds_naming};
 
 }  // namespace cudart_lite_impl

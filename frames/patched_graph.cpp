@@ -109,20 +109,28 @@ void PatchedGraph::Node::remember(const Piece& piece, const Command& wanted) {
   if (!arguments.empty()) memcpy(arguments.data(), piece.arguments_of(*call).data(), arguments.size());
 }
 
-cudaError_t PatchedGraph::add_node(const Piece& piece, const Command& command, CUgraphNode& handle) {
-  const size_t count = nodes_.empty() ? 0 : 1;
-  CUgraphNode previous = nodes_.empty() ? nullptr : nodes_.back().handle;
+PatchedGraph::Handles PatchedGraph::dependencies_of_next(const Run& run) const {
+  if (!run.edges) return nodes_.empty() ? Handles{} : Handles{nodes_.back().handle};
+  Handles handles;
+  for (const Edge& edge : std::ranges::equal_range(*run.edges, nodes_.size(), {}, &Edge::to))
+    handles.push_back(nodes_[edge.from].handle);
+  return handles;
+}
+
+cudaError_t PatchedGraph::add_node(const Piece& piece, const Command& command, const Handles& after,
+                                   CUgraphNode& handle) {
   if (const KernelCall* call = std::get_if<KernelCall>(&command)) {
-    return with_kernel_node(
-        piece, *call, [&](auto* node) { return cu::GraphAddKernelNode(&handle, graph_, &previous, count, node); });
+    return with_kernel_node(piece, *call, [&](auto* node) {
+      return cu::GraphAddKernelNode(&handle, graph_, after.data(), after.size(), node);
+    });
   }
   const Transfer& transfer = *std::get_if<Transfer>(&command);
   if (transfer.source == Transfer::Source::kFill) {
     const CUDA_MEMSET_NODE_PARAMS node = memset_node(transfer);
-    return cu::GraphAddMemsetNode(&handle, graph_, &previous, count, &node, context_.handle);
+    return cu::GraphAddMemsetNode(&handle, graph_, after.data(), after.size(), &node, context_.handle);
   }
   const CUDA_MEMCPY3D node = copy_node(transfer);
-  return cu::GraphAddMemcpyNode(&handle, graph_, &previous, count, &node, context_.handle);
+  return cu::GraphAddMemcpyNode(&handle, graph_, after.data(), after.size(), &node, context_.handle);
 }
 
 cudaError_t PatchedGraph::patch_node(const Piece& piece, const Command& command, const Node& node) {
@@ -153,10 +161,11 @@ cudaError_t PatchedGraph::build(const Run& run, const StreamTraits& traits) {
                                                  &CUlaunchAttribute::id) != 0;
   });
   nodes_.reserve(run.commands.size());
+  if (run.edges) edges_.assign(run.edges->begin(), run.edges->end());
   TRY(cu::GraphCreate(&graph_, 0));
   for (const Command& command : run.commands) {
     CUgraphNode handle = nullptr;
-    TRY(add_node(run.piece, command, handle));
+    TRY(add_node(run.piece, command, dependencies_of_next(run), handle));
     if (const KernelCall* call = std::get_if<KernelCall>(&command)) {
       TRY(set_attributes(handle, run.piece.attributes_of(*call), traits, has_priorities));
     }
@@ -168,7 +177,8 @@ cudaError_t PatchedGraph::build(const Run& run, const StreamTraits& traits) {
 }
 
 cudaError_t PatchedGraph::patch(const Run& run, bool& changed) {
-  if (run.commands.size() != nodes_.size()) return cudaErrorGraphExecUpdateFailure;
+  if (run.commands.size() != nodes_.size() || (run.edges && !std::ranges::equal(*run.edges, edges_)))
+    return cudaErrorGraphExecUpdateFailure;
   Node* node = nodes_.data();
   for (const Command& command : run.commands) {
     if (!node->does(run.piece, command)) {

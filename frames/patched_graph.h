@@ -1,4 +1,4 @@
-// An executable CUDA graph of one chain of nodes, which is patched to run other commands of the same kinds.
+// An executable CUDA graph, which is patched to run other commands of the same kinds in the same order.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
@@ -21,6 +21,7 @@ struct GraphConditions {
 struct Run {
   const Piece& piece;
   std::span<const Command> commands;
+  std::optional<std::span<const Edge>> edges{};  // sorted by their ends; without them, each follows the one before
 };
 
 // The context must be current in every call.
@@ -55,7 +56,10 @@ class PatchedGraph {
     void remember(const Piece& piece, const Command& wanted);
   };
 
-  cudaError_t add_node(const Piece& piece, const Command& command, CUgraphNode& handle);
+  using Handles = std::vector<CUgraphNode>;
+
+  Handles dependencies_of_next(const Run& run) const;
+  cudaError_t add_node(const Piece& piece, const Command& command, const Handles& after, CUgraphNode& handle);
   cudaError_t patch_node(const Piece& piece, const Command& command, const Node& node);
 
   const ContextRef context_;
@@ -63,6 +67,7 @@ class PatchedGraph {
   CUgraph graph_ = nullptr;  // the nodes' handles are its own, so it stays
   CUgraphExec executable_ = nullptr;
   std::vector<Node> nodes_;
+  std::vector<Edge> edges_;
 };
 
 }  // namespace cudart_lite_impl

@@ -60,6 +60,13 @@ struct Transfer {
 
 using Command = std::variant<KernelCall, Transfer>;
 
+// The first command is done before the second starts.
+struct Edge {
+  uint32_t from;
+  uint32_t to;
+  bool operator==(const Edge&) const = default;
+};
+
 // Emptying it keeps its capacity, so that recording allocates nothing once warm.
 class Piece {
  public:
@@ -86,6 +93,11 @@ class Piece {
   std::span<const CUlaunchAttribute> attributes_of(const KernelCall& call) const {
     return {attributes.data() + call.attributes.offset, call.attributes.size};
   }
+
+  // These three are for pieces of kernel calls with no attributes. After the first, the second cannot throw.
+  void reserve_for(const Piece& other);
+  void append(const Piece& other);
+  void drop_first(size_t count);
 
   bool empty() const { return commands.empty() && frees.empty(); }
   void clear() {

@@ -53,4 +53,9 @@ cudaError_t call_plainly(const Piece& piece, const Command& command, CUstream st
   return transfer.source == Transfer::Source::kFill ? call_fill(transfer, stream) : call_copy(piece, transfer, stream);
 }
 
+cudaError_t call_plainly(const EventWork& work) {
+  return work.kind == EventWork::Kind::kRecord ? cu::EventRecord.unordered(work.event, work.stream)
+                                               : cu::StreamWaitEvent.unordered(work.stream, work.event, 0);
+}
+
 }  // namespace cudart_lite_impl

@@ -191,6 +191,17 @@ uint64_t signature_of(std::span<const Command> commands) {
   return signature;
 }
 
+uint64_t signature_of(std::span<const Edge> edges) {
+  uint64_t signature = mix(0, ~edges.size());
+  for (const Edge& edge : edges) signature = mix(signature, uint64_t{edge.from} << 32 | edge.to);
+  return signature;
+}
+
+bool is_plain_kernel(const Command& command) {
+  const KernelCall* const call = std::get_if<KernelCall>(&command);
+  return call != nullptr && call->is_plain;
+}
+
 bool fit_a_graph(std::span<const Command> commands) {
   return std::ranges::none_of(commands, [](const Command& command) {
     const Transfer* const transfer = std::get_if<Transfer>(&command);
@@ -200,10 +211,7 @@ bool fit_a_graph(std::span<const Command> commands) {
 
 size_t chain_length(std::span<const Command> commands) {
   commands = commands.first(std::min(commands.size(), kLongestChain));
-  const auto end = std::ranges::find_if(commands, [](const Command& command) {
-    const KernelCall* const call = std::get_if<KernelCall>(&command);
-    return call == nullptr || !call->is_plain;
-  });
+  const auto end = std::ranges::find_if_not(commands, is_plain_kernel);
   return std::bit_floor(static_cast<size_t>(end - commands.begin()));
 }
 

@@ -24,6 +24,9 @@ void merge_transfers(Piece& piece, const TransferKernels* kernels, CUdeviceptr s
 // What a graph's node cannot be patched away from, or only at a price.
 uint64_t identity_of(const Command& command);
 uint64_t signature_of(std::span<const Command> commands);
+uint64_t signature_of(std::span<const Edge> edges);
+// A kernel with no attributes and no clusters.
+bool is_plain_kernel(const Command& command);
 // Whether a graph can hold them all: it cannot read pageable memory at the right moment.
 bool fit_a_graph(std::span<const Command> commands);
 

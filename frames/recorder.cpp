@@ -42,11 +42,12 @@ cudaError_t fail_for_bypass() {
       "overtake the frame, so call cudartLiteFrameFlush before it");
 }
 
-Recorder::Recorder(CUstream stream, const ContextRef& context) : stream_(stream), context_(context), sender_(context) {
+Recorder::Recorder(CUstream stream, const ContextRef& context)
+    : stream_(stream), context_(context), sender_(context), sender_of_rounds_(context) {
   if (stream == CU_STREAM_PER_THREAD) stand_in_.emplace(context);
 }
 
-void Recorder::open() {
+void Recorder::open(std::shared_ptr<HeldRounds> rounds) {
   const std::optional<TransferKernels> kernels =
       has_transfer_kernels() ? std::nullopt : transfer_kernels_in(context_.id);
   const std::lock_guard guard(lock_);
@@ -54,7 +55,9 @@ void Recorder::open() {
     transfer_kernels_ = *kernels;
     has_transfer_kernels_ = true;
   }
+  rounds_ = std::move(rounds);
   sender_.start_frame();
+  sender_of_rounds_.start_frame();
   limit_ = kFirstPieceLimit;
   is_open_ = !launches_may_block();
   may_be_capturing_ = true;
@@ -115,6 +118,26 @@ Recorded Recorder::record(Transfer transfer, const MemoryWork& work) {
   });
 }
 
+Recorded Recorder::record(const EventWork& work) {
+  const std::lock_guard guard(lock_);
+  if (rounds_ == nullptr || !can_record() || !planned_.empty()) return std::nullopt;
+  const TransferKernels* const kernels = has_transfer_kernels() ? &transfer_kernels_ : nullptr;
+  if (!needs_staging(recorded_, kernels)) merge_transfers(recorded_, kernels, 0);
+  const size_t command_count = recorded_.commands.size() + recorded_.frees.size();
+  has_work_.store(true, std::memory_order_release);
+  is_followed_ = true;
+  queries_.store(0, std::memory_order_relaxed);
+  if (rounds_->hold(work, recorded_, sender_of_rounds_)) {
+    recorded_.clear();
+    return cudaSuccess;
+  }
+  // After a failure the call takes the usual way, which tries again and reports it.
+  if (!recorded_.empty() && (rounds_->send() != cudaSuccess || send_all() != cudaSuccess)) return std::nullopt;
+  // Waiting for an event can draw the stream into a capture.
+  may_be_capturing_ = true;
+  return rounds_->make(work, command_count);
+}
+
 Recorded Recorder::record_free(CUdeviceptr pointer, size_t bytes) {
   return record_with([&] {
     const bool is_worth_holding = !recorded_.commands.empty() && recorded_.frees.size() < limit_ &&
@@ -129,7 +152,8 @@ Recorded Recorder::record_free(CUdeviceptr pointer, size_t bytes) {
 bool Recorder::may_allocate_ahead() {
   const std::lock_guard guard(lock_);
   // A stand-in follows only what the real stream held when it was marked.
-  return !stand_in_ && can_record();
+  // Work that a graph runs on another stream would not follow the allocation.
+  return !stand_in_ && can_record() && leave_rounds() == cudaSuccess;
 }
 
 void Recorder::keep(StagingLease& lease) {
@@ -171,7 +195,7 @@ cudaError_t Recorder::send_to(CUstream stream, const StreamTraits* traits) {
       std::swap(planned_, recorded_);
       plan();
     }
-    TRY(sender_.send(planned_, sent_, stream, traits));
+    TRY(sender_.send({planned_, planned_.commands}, sent_, stream, traits));
     TRY(send_frees(stream));
     planned_.clear();
     sent_ = 0;
@@ -182,10 +206,7 @@ cudaError_t Recorder::send_to(CUstream stream, const StreamTraits* traits) {
 
 cudaError_t Recorder::send_all() {
   ScopedContext scope;
-  if (!is_known_context_current(context_.id)) {
-    if (!context_.is_alive()) return cudaErrorContextIsDestroyed;
-    TRY(scope.enter(context_.handle));
-  }
+  TRY(scope.enter_if_alive(context_));
   const RelaxedCapture relaxed;
   if (!is_for(stream_)) {
     CUstream stream = nullptr;
@@ -211,6 +232,7 @@ void Recorder::note_empty() {
 void Recorder::lose_work(cudaError_t error) {
   if (loss_ == cudaSuccess) loss_ = error;
   ++losses_;
+  if (is_followed_.exchange(false)) rounds_->lose_work();
   recorded_.clear();
   planned_.clear();
   sent_ = 0;
@@ -218,20 +240,36 @@ void Recorder::lose_work(cudaError_t error) {
   note_empty();
 }
 
+cudaError_t Recorder::leave_rounds() {
+  if (!is_followed()) return cudaSuccess;
+  TRY(rounds_->stop_following());
+  is_followed_ = false;
+  return cudaSuccess;
+}
+
+// Takes the result of sending, and gives what the host's call should make of it.
+cudaError_t Recorder::settle(cudaError_t error) {
+  if (error == cudaSuccess) return error;
+  if (!is_beyond_cleanup(error)) return fail_to_submit(error);
+  // The driver says so itself, and the call may be the very one that cleans up.
+  lose_work(error);
+  return cudaSuccess;
+}
+
 cudaError_t Recorder::submit_locked() {
   const bool has_own_stand_in = stand_in_ && is_for(stream_);
   if (has_own_stand_in && !has_work()) stand_in_->forget_mark();
   if (!has_work() && !(has_own_stand_in && stand_in_->needs_rejoin())) return cudaSuccess;
-  const cudaError_t error = send_all();
-  if (error == cudaSuccess) {
-    note_empty();
-  } else if (is_beyond_cleanup(error)) {
-    // The driver says so itself, and the call may be the very one that cleans up.
-    lose_work(error);
-  } else {
-    return fail_to_submit(error);
-  }
-  return cudaSuccess;
+  cudaError_t error = leave_rounds();
+  if (error == cudaSuccess) error = send_all();
+  if (error == cudaSuccess) note_empty();
+  return settle(error);
+}
+
+cudaError_t Recorder::submit_rounds(std::span<const CUevent> events) {
+  const std::lock_guard guard(lock_);
+  if (!is_followed()) return cudaSuccess;
+  return settle(events.empty() ? leave_rounds() : rounds_->stop_following(events));
 }
 
 // The call that follows may begin a capture, or put the host's own work on the stream.
@@ -272,7 +310,7 @@ cudaError_t Recorder::close(Submission& how) {
   const cudaError_t error = flush_locked();
   if (has_work()) lose_work(error);
   loss_ = cudaSuccess;
-  how = sender_.dearest();
+  how = std::max(sender_.dearest(), sender_of_rounds_.dearest());
   return error;
 }
 
@@ -282,6 +320,7 @@ void Recorder::forget() {
   (void)submit_before_call();
   if (const cudaError_t error = submit_locked(); error != cudaSuccess) lose_work(error);
   sender_.drop_graphs();
+  sender_of_rounds_.drop_graphs();
 }
 
 void Recorder::watch_for_bypass() {

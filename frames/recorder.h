@@ -1,9 +1,11 @@
 // Records one stream's work, frame after frame, and submits it in pieces.
 #pragma once
 
+#include <memory>
 #include <mutex>
 
 #include "base/spin_lock.h"
+#include "frames/held_rounds.h"
 #include "frames/launch_commands.h"
 #include "frames/memory_routes.h"
 #include "frames/sender.h"
@@ -40,14 +42,18 @@ class Recorder {
   // Programs count on a call without "Async" in its name going ahead of later work on every stream.
   bool holds_blocking_call() const { return holds_blocking_call_.load(std::memory_order_relaxed); }
   static bool any_holds_blocking_call() { return holders_of_blocking_calls_.load(std::memory_order_relaxed) != 0; }
+  // Whether the frame's held rounds may know of this stream.
+  bool is_followed() const { return is_followed_; }
   // Changes whenever work is lost.
   uint32_t losses() const { return losses_; }
 
-  void open();
+  // `rounds` is null for a frame on one stream.
+  void open(std::shared_ptr<HeldRounds> rounds);
   // The context is current in these.
   Recorded record(const LaunchCommand& launch);
   std::optional<MemoryRoute> find_route(const MemoryWork& work);
   Recorded record(Transfer transfer, const MemoryWork& work);
+  Recorded record(const EventWork& work);  // in any context
   Recorded record_free(CUdeviceptr pointer, size_t bytes);
   bool may_allocate_ahead();
   // Keeps pinned memory that recorded work may still use.
@@ -55,6 +61,8 @@ class Recorder {
 
   // Before a driver call that is not recorded.
   cudaError_t submit();
+  // Submits only the held rounds. With `events`, only if they may name one of them.
+  cudaError_t submit_rounds(std::span<const CUevent> events);
   // Returns true once many queries have come with nothing recorded between them.
   bool note_query();
   cudaError_t flush();
@@ -72,6 +80,8 @@ class Recorder {
   bool can_record();
   cudaError_t submit_before_call();
   cudaError_t submit_locked();
+  cudaError_t settle(cudaError_t error);
+  cudaError_t leave_rounds();
   cudaError_t send_all();
   cudaError_t send_to(CUstream stream, const StreamTraits* traits);
   void plan();
@@ -86,6 +96,7 @@ class Recorder {
   const void* const thread_ = this_thread();
   std::atomic<bool> is_open_{false};
   std::atomic<bool> has_work_{false};
+  std::atomic<bool> is_followed_{false};
   std::atomic<bool> holds_blocking_call_{false};
   static inline std::atomic<int> holders_of_blocking_calls_{0};
   std::atomic<bool> has_transfer_kernels_{false};
@@ -101,6 +112,8 @@ class Recorder {
   TransferKernels transfer_kernels_;
   StagingLease staging_;
   Sender sender_;
+  std::shared_ptr<HeldRounds> rounds_;
+  Sender sender_of_rounds_;  // theirs, under their lock, while this is followed
   std::optional<StandIn> stand_in_;
   bool may_be_capturing_ = true;
   const void* watcher_ = nullptr;  // the thread that called watch_for_bypass()

@@ -43,7 +43,7 @@ bool succeeds(Step step) {
 Sender::Sender(const ContextRef& context) : context_(context), owner_(++last_owner) {}
 
 void Sender::start_frame() {
-  position_ = 0;
+  line_position_ = branches_position_ = 0;
   dearest_ = Submission::kNone;
 }
 
@@ -85,10 +85,12 @@ Sender::Habit& Sender::note_habit(uint64_t place, uint64_t signature) {
 
 bool Sender::send_as_own_graph(const Run& run, const Destination& to) {
   const bool is_long = run.commands.size() >= kLongPiece;
-  const GraphKey key{owner_, mix(signature_of(run.commands), to.traits.hash), is_long ? position_++ : 0};
+  const uint64_t layout = run.edges ? signature_of(*run.edges) : 0;
+  uint32_t& position = run.edges ? branches_position_ : line_position_;
+  const GraphKey key{owner_, mix(mix(signature_of(run.commands), layout), to.traits.hash), is_long ? position++ : 0};
   // With its first kernel, a place tells apart the scenes that share a stream.
-  Habit& habit =
-      note_habit(is_long ? mix(mix(0, identity_of(run.commands[0])), key.number) : key.signature, key.signature);
+  const uint64_t place = mix(mix(mix(0, identity_of(run.commands[0])), key.number), run.edges.has_value() ? 1 : 0);
+  Habit& habit = note_habit(is_long ? place : key.signature, key.signature);
   const uint64_t wanted_at = std::exchange(habit.seen_at, next_graph_tick());
 
   GraphKey found = key;
@@ -152,8 +154,14 @@ bool Sender::send_on_chain(const Run& run, const Destination& own_graphs) {
   return chains[closest] && patch_and_launch(key_of(closest), *chains[closest], run, to, changed);
 }
 
-cudaError_t Sender::send(const Piece& piece, size_t& next, CUstream stream, const StreamTraits* traits) {
-  const std::span<const Command> commands = piece.commands;
+bool Sender::send_branches(const Run& run, CUstream stream, const StreamTraits& traits) {
+  const std::optional<GraphConditions> conditions = current_conditions();
+  return conditions && succeeds([&] { return send_as_own_graph(run, {stream, traits, *conditions}); });
+}
+
+cudaError_t Sender::send(const Run& run, size_t& next, CUstream stream, const StreamTraits* traits) {
+  const Piece& piece = run.piece;
+  const std::span<const Command> commands = run.commands;
   const std::optional<GraphConditions> conditions = traits != nullptr ? current_conditions() : std::nullopt;
   const auto sent_by = [&](auto way, size_t length) {
     return conditions && length != 0 && succeeds([&] {

@@ -27,7 +27,9 @@ class Sender {
 
   // Sends the commands from `next` on, and advances it. After an error it names the first that was not sent.
   // The context is current. Without `traits`, it uses no graph.
-  cudaError_t send(const Piece& piece, size_t& next, CUstream stream, const StreamTraits* traits);
+  cudaError_t send(const Run& run, size_t& next, CUstream stream, const StreamTraits* traits);
+  // A run with edges goes as a graph of its own, or not at all. Returns whether it has.
+  bool send_branches(const Run& run, CUstream stream, const StreamTraits& traits);
   void drop_graphs() const { drop_graphs_of(owner_); }
 
  private:
@@ -62,7 +64,9 @@ class Sender {
 
   const ContextRef context_;
   const uint64_t owner_;
-  uint32_t position_ = 0;  // among the frame's long pieces
+  // Among the frame's long pieces of each sort.
+  uint32_t line_position_ = 0;
+  uint32_t branches_position_ = 0;
   Submission dearest_ = Submission::kNone;
   boost::container::flat_map<uint64_t, Habit> habits_;
   std::array<ChainDemand, std::bit_width(kLongestChain)> chain_demands_;

@@ -31,21 +31,36 @@ struct MemoryWork {
   Call call = Call::kAsync;
 };
 
+// Recording an event in a stream, or making a stream wait for one, with no flags.
+struct EventWork {
+  enum class Kind : uint8_t { kRecord, kWait };
+
+  Kind kind;
+  CUevent event;
+  CUstream stream;
+};
+
 // The frames' side. They install it at the first cudartLiteFrameBegin, so that other programs link none of their code.
 struct FrameHooks {
   // It makes the launch either way, since it learns from those that the driver accepts.
   cudaError_t (*launch)(const Launch& launch, const Target& target);
   Recorded (*memory)(const MemoryWork& work);
   Recorded (*free)(void* pointer, CUstream stream);
+  Recorded (*event)(const EventWork& work);
   // Whether a stream-ordered allocation may go to the driver ahead of what is recorded.
   bool (*may_allocate_ahead)(CUstream stream);
   void (*watch_for_bypass)(CUstream stream);  // checked mode: a launch would now be waiting in the frame
   void (*forget)(CUstream stream, CUcontext context);
+  cudaError_t (*forget_event)(CUevent event);
 };
 inline std::atomic<const FrameHooks*> frame_hooks{nullptr};
 
 inline Recorded offer(const MemoryWork& work) {
   return any_frame_is_open() ? frame_hooks.load()->memory(work) : std::nullopt;
+}
+
+inline Recorded offer(const EventWork& work) {
+  return any_frame_is_open() ? frame_hooks.load()->event(work) : std::nullopt;
 }
 
 inline Recorded offer_free(void* pointer, CUstream stream) {
@@ -62,6 +77,9 @@ inline void forget_stream(CUstream stream) {
 }
 inline void forget_context(CUcontext context) {
   if (const FrameHooks* hooks = frame_hooks.load()) hooks->forget(nullptr, context);
+}
+inline cudaError_t forget_event(CUevent event) {
+  return any_frame_is_open() ? frame_hooks.load()->forget_event(event) : cudaSuccess;
 }
 
 }  // namespace cudart_lite_impl

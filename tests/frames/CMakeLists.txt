@@ -10,7 +10,7 @@ target_link_libraries(frames_plugin PRIVATE cudart_lite_options)
 cudart_lite_replace_runtime(frames_plugin)
 add_dependencies(framed_steps_test frames_plugin)
 set(silent_exit FAIL_ON "\nExiting[.]\n.")
-set(threaded Jobs*:Lifetimes*:Streams*)
+set(threaded Jobs*:Rounds*:Lifetimes*:Streams*)
 cudart_lite_discover_tests(framed_steps_test FILTER ${threaded}-*Plugin* ${silent_exit} LABELS asan tsan toolkit)
 # Like the other tests of plug-ins, it is not run under the sanitizers.
 cudart_lite_discover_tests(framed_steps_test FILTER *Plugin* ${silent_exit} LABELS toolkit)

@@ -2,7 +2,7 @@ set(architecture -arch=${CUDART_LITE_IMAGE_ARCHITECTURE})
 cudart_lite_add_image(revision2.fatbin kernels.cu -fatbin ${architecture} -DREVISION=2)
 cudart_lite_add_image(revision3.fatbin kernels.cu -fatbin ${architecture} -DREVISION=3)
 
-add_executable(random_frames_test random_frames_test.cpp program.cpp launches.cpp transfers.cpp interruptions.cpp
+add_executable(random_frames_test random_frames_test.cpp program.cpp rounds.cpp launches.cpp transfers.cpp interruptions.cpp
   kernels.cu revision2.fatbin revision3.fatbin)
 target_link_libraries(random_frames_test PRIVATE cudart_lite_options GTest::gtest_main CUDA::cuda_driver ${CMAKE_DL_LIBS})
 target_compile_options(random_frames_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)

@@ -6,12 +6,6 @@
 
 namespace {
 
-cudaError_t poll(const std::function<cudaError_t()>& query) {
-  cudaError_t result = query();
-  for (; result == cudaErrorNotReady; result = query()) std::this_thread::yield();
-  return result;
-}
-
 void stir_on_host(void* pinned) {
   for (size_t i = 0; i < kHotBytes; ++i) static_cast<unsigned char*>(pinned)[i] += i;
 }

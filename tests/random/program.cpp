@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <string_view>
+#include <thread>
 
 namespace {
 
@@ -36,6 +37,9 @@ RandomProgram::RandomProgram(ProgramOptions options)
   for (cudaEvent_t& event : events_) {
     EXPECT_OK(cudaEventCreateWithFlags(&event, &event == events_.data() ? cudaEventDisableTiming : cudaEventDefault));
   }
+  for (cudaEvent_t& event : round_events_) {
+    EXPECT_OK(cudaEventCreateWithFlags(&event, options_.seed % 2 == 0 ? cudaEventDisableTiming : cudaEventDefault));
+  }
   EXPECT_OK(cudaDeviceSynchronize());
 }
 
@@ -59,6 +63,7 @@ void RandomProgram::create_lane(Lane& lane, Lane::Kind kind, int slot) {
 RandomProgram::~RandomProgram() {
   const std::lock_guard lock(whole_device);
   for (cudaEvent_t event : events_) EXPECT_OK(cudaEventDestroy(event));
+  for (cudaEvent_t event : round_events_) EXPECT_OK(cudaEventDestroy(event));
   for (const Lane& lane : lanes_) {
     EXPECT_OK(lane.kind >= Lane::kBlocking ? cudaStreamDestroy(lane.stream) : cudaSuccess);
     EXPECT_OK(cudaFree(lane.device_buffer));
@@ -92,7 +97,7 @@ void RandomProgram::run_step() {
   for (size_t left = 2 + script_.below(3) + (values_.one_in(4) ? 1 : 0); left != 0; --left) {
     const size_t chosen = script_.below(2 * scenes_.size());
     if (chosen < scenes_.size()) CALL(cudartLiteScenePush(scenes_[chosen].handle()));
-    run_stretch();
+    script_.one_in(4) ? run_rounds() : run_stretch();
     // It leaves the scene even if it fails.
     if (chosen < scenes_.size() && cudartLiteScenePop() != cudaSuccess) ++result_.repeated_calls;
     cudaGetLastError();
@@ -182,6 +187,12 @@ void RandomProgram::call(const char* text, const std::function<cudaError_t()>& b
   EXPECT_TRUE(result == cudaSuccess || is_refused_launch) << text << ": " << succeeded(result).message();
   EXPECT_EQ(cudaGetLastError(), result) << text;
   result_.seen.push_back({text, step_, static_cast<uint64_t>(result)});
+}
+
+cudaError_t RandomProgram::poll(const std::function<cudaError_t()>& query) {
+  cudaError_t result = query();
+  for (; result == cudaErrorNotReady; result = query()) std::this_thread::yield();
+  return result;
 }
 
 void RandomProgram::observe(const char* what, const void* data, size_t bytes) {

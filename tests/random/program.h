@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -107,10 +108,17 @@ class RandomProgram {
   void inject_failure();
   cudartLiteScene_t scene() const;
   void call(const char* text, const std::function<cudaError_t()>& body);
+  static cudaError_t poll(const std::function<cudaError_t()>& query);
   void observe(const char* what, const void* data, size_t bytes);
   void order(cudaStream_t first, cudaStream_t second);
   // Runs `body`, whose work goes to the legacy stream, in the lane's order.
   void on_legacy_stream(const Lane& lane, const std::function<void()>& body);
+
+  // rounds.cpp
+  void run_rounds();
+  void run_round(Lane& root, std::span<Lane* const> sides);
+  void run_branch(Lane& lane);
+  void observe_join(const Lane& side, cudaEvent_t event);
 
   // launches.cpp
   void launch_any(const Lane& lane);
@@ -158,7 +166,8 @@ class RandomProgram {
   int step_ = 0;
   std::vector<cudart_lite::Scene> scenes_;
   std::array<Lane, 6> lanes_;
-  std::array<cudaEvent_t, 3> events_{};  // the first has no timing
+  std::array<cudaEvent_t, 3> events_{};        // the first has no timing
+  std::array<cudaEvent_t, 4> round_events_{};  // the root's, and one for each side
   std::vector<cudaStream_t> frames_;
   ProgramResult result_;
 };

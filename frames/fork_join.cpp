@@ -1,0 +1,203 @@
+#include "frames/fork_join.h"
+
+#include <bitset>
+#include <numeric>
+#include <tuple>
+
+namespace cudart_lite_impl {
+namespace {
+
+using Clock = ForkJoin::Clock;
+using Call = ForkJoin::Call;
+
+bool is_wait(const EventWork& work) { return work.kind == EventWork::Kind::kWait; }
+
+bool covers(const Clock& later, const Clock& earlier) {
+  return std::ranges::equal(later, earlier, std::ranges::greater_equal());
+}
+
+bool follows_commands_of(const Call& later, const Call& earlier) {
+  return later.clock[earlier.stream] >= earlier.clock[earlier.stream];
+}
+
+// The commands of one call.
+struct Branch {
+  const Call* call;
+  uint32_t first_command;
+  uint32_t depth;  // more than that of every branch that it follows
+  uint32_t last_node = 0;
+};
+using Branches = boost::container::static_vector<Branch, ForkJoin::kMaxHeldCalls>;
+
+Branches sorted_branches(std::span<const Call> calls) {
+  Branches branches;
+  uint32_t next_command = 0;
+  for (const Call& call : calls) {
+    if (call.command_count != 0)
+      branches.push_back({&call, next_command, std::accumulate(call.clock.begin(), call.clock.end(), 0U)});
+    next_command += call.command_count;
+  }
+  std::ranges::sort(branches, {}, [](const Branch& branch) {
+    return std::tuple(branch.depth, reinterpret_cast<uintptr_t>(branch.call->work.stream));
+  });
+  return branches;
+}
+
+// Leaves out the edges that others imply.
+void add_edges_into(uint32_t node, const Call& call, std::span<const Branch> earlier, std::vector<Edge>& edges) {
+  Clock implied{};
+  for (auto each = earlier.rbegin(); each != earlier.rend(); ++each) {
+    const Call& other = *each->call;
+    if (!follows_commands_of(call, other) || implied[other.stream] >= other.clock[other.stream]) continue;
+    edges.push_back({each->last_node, node});
+    std::ranges::transform(implied, other.clock, implied.begin(), std::ranges::max);
+  }
+}
+
+}  // namespace
+
+size_t ForkJoin::find_stream(CUstream handle) const {
+  return std::ranges::find(streams_, handle, &Stream::handle) - streams_.begin();
+}
+
+size_t ForkJoin::find_event(CUevent handle) const {
+  return std::ranges::find(events_, handle, &Event::handle) - events_.begin();
+}
+
+void ForkJoin::clear() {
+  streams_.clear();
+  events_.clear();
+  held_.clear();
+}
+
+// Returns the call's clock.
+Clock ForkJoin::advance(size_t stream, size_t event, const EventWork& work, uint32_t command_count) {
+  Clock& clock = streams_[stream].clock;
+  // The first step stands for all that the stream was given before we followed it.
+  if (command_count != 0 || clock[stream] == 0) ++clock[stream];
+  const Clock before = clock;
+  if (is_wait(work)) {
+    if (event != events_.size()) std::ranges::transform(clock, events_[event].clock, clock.begin(), std::ranges::max);
+    ++clock[stream];
+  } else {
+    events_[event] = {work.event, static_cast<uint8_t>(stream), clock};
+  }
+  return before;
+}
+
+void ForkJoin::note_made(const EventWork& work, uint32_t command_count) {
+  if (find_stream(work.stream) == kMaxStreams || find_event(work.event) == kMaxEvents) clear();
+  const size_t stream = find_stream(work.stream);
+  const size_t event = find_event(work.event);
+  if (stream == streams_.size()) streams_.push_back({work.stream});
+  if (event == events_.size() && !is_wait(work)) events_.push_back({work.event});
+  advance(stream, event, work, command_count);
+}
+
+// The event marks the end of its stream so far.
+bool ForkJoin::starts_a_round(size_t stream, const Event& event) const {
+  return stream != event.stream && event.clock == streams_[event.stream].clock;
+}
+
+bool ForkJoin::continues_a_round(size_t stream, const Event& event, const EventWork& work,
+                                 uint32_t command_count) const {
+  if (is_wait(work) && event.recorded_by == 0 && !covers(start_, event.clock)) return false;
+  if (stream == root_ || streams_[stream].has_held_calls) return true;
+  const bool had_joined = start_[stream] == streams_[stream].clock[stream] && command_count == 0;
+  return had_joined && is_wait(work) && event.clock[root_] >= start_[root_];
+}
+
+bool ForkJoin::hold(const EventWork& work, uint32_t command_count) {
+  const size_t stream = find_stream(work.stream);
+  const size_t event = find_event(work.event);
+  if (stream == streams_.size() || event == events_.size() || held_.size() == kMaxHeldCalls) return false;
+  const Event recording = events_[event];
+  if (held_.empty()) {
+    if (!starts_a_round(stream, recording)) return false;
+    root_ = recording.stream;
+    start_ = recording.clock;
+  }
+  if (!continues_a_round(stream, recording, work, command_count)) return false;
+
+  Call& call = held_.emplace_back(Call{work, command_count, static_cast<uint8_t>(stream), static_cast<uint8_t>(event),
+                                       Clock{}, 0, recording.clock[root_]});
+  const auto number = static_cast<uint32_t>(held_.size());
+  call.clock = advance(stream, event, work, command_count);
+  streams_[stream].has_held_calls = true;
+  if (!is_wait(work)) {
+    events_[event].recorded_by = number;
+  } else if (recording.recorded_by != 0) {
+    call.calls_since_record = number - recording.recorded_by;
+  }
+  return true;
+}
+
+bool ForkJoin::ends_a_round(size_t call) const {
+  const Call& last = held_[call];
+  if (last.stream != root_ || is_wait(last.work)) return false;
+  // A wait advances its stream past the call's own clock.
+  return std::all_of(held_.rend() - static_cast<ptrdiff_t>(call), held_.rend(), [&](const Call& each) {
+    return last.clock[each.stream] >= each.clock[each.stream] + (is_wait(each.work) ? 1 : 0);
+  });
+}
+
+bool ForkJoin::later_calls_allow_graph(size_t last) const {
+  std::bitset<kMaxStreams> sides;
+  std::bitset<kMaxEvents> unrecorded;
+  for (const Call& call : held().first(last)) {
+    sides[call.stream] = true;
+    if (!is_wait(call.work)) unrecorded[call.event] = true;
+  }
+  std::bitset<kMaxStreams> follow_graph;
+  for (size_t index = last; index < held_.size(); ++index) {
+    const Call& call = held_[index];
+    const bool forks = is_wait(call.work) && call.command_count == 0 && call.awaited_root >= held_[last].clock[root_];
+    if (call.stream != root_ && !follow_graph[call.stream] && !forks) return false;
+    if (call.calls_since_record > index - last) return false;
+    follow_graph[call.stream] = true;
+    if (!is_wait(call.work)) unrecorded[call.event] = false;
+  }
+  return (sides & ~follow_graph).none() && unrecorded.none();
+}
+
+size_t ForkJoin::count_graph_calls() const {
+  constexpr int kMostTries = 8;
+  int tries = 0;
+  for (size_t calls = held_.size(); calls != 0 && tries < kMostTries; --calls) {
+    if (!ends_a_round(calls - 1)) continue;
+    if (later_calls_allow_graph(calls - 1)) return calls;
+    ++tries;
+  }
+  return 0;
+}
+
+void ForkJoin::plan_graph(size_t calls, std::span<const Command> commands, std::vector<Command>& nodes,
+                          std::vector<Edge>& edges) const {
+  nodes.clear();
+  edges.clear();
+  Branches branches = sorted_branches(held().first(calls));
+  for (size_t index = 0; index < branches.size(); ++index) {
+    Branch& branch = branches[index];
+    auto node = static_cast<uint32_t>(nodes.size());
+    add_edges_into(node, *branch.call, {branches.data(), index}, edges);
+    const std::span<const Command> own = commands.subspan(branch.first_command, branch.call->command_count);
+    nodes.insert(nodes.end(), own.begin(), own.end());
+    for (; node + 1 < nodes.size(); ++node) edges.push_back({node, node + 1});
+    branch.last_node = node;
+  }
+}
+
+void ForkJoin::release(size_t calls) {
+  if (calls == 0) return;
+  start_ = held_[calls - 1].clock;
+  held_.erase(held_.begin(), held_.begin() + static_cast<ptrdiff_t>(calls));
+  for (Event& event : events_) event.recorded_by -= std::min<uint32_t>(event.recorded_by, calls);
+  for (Stream& stream : streams_) stream.has_held_calls = false;
+  for (uint32_t index = 0; index < held_.size(); ++index) {
+    Call& call = held_[index];
+    streams_[call.stream].has_held_calls = true;
+    if (call.calls_since_record > index) call.calls_since_record = 0;
+  }
+}
+
+}  // namespace cudart_lite_impl

@@ -1,0 +1,92 @@
+// Follows the order that events put streams in, and finds the rounds that one graph can run. It calls no driver.
+//
+// In a round, side streams fork from a root stream and join it again. A graph on the root starts after all of the
+// root's past and ends before all of its future, and records no event. That is exactly what the program asked for if:
+//   1. each side's past had already joined the root, and the side's first call waits for the root;
+//   2. the root has joined all of the graph's work by its end;
+//   3. each side's next call waits for the root again;
+//   4. each of its events has been recorded again since, and nothing later waits for the old recording.
+// Only later calls can show the last two, so calls are held for a round longer than their graph.
+#pragma once
+
+#include <array>
+#include <boost/container/static_vector.hpp>
+
+#include "frames/piece.h"
+#include "launch/frame_hooks.h"
+
+namespace cudart_lite_impl {
+
+class ForkJoin {
+ public:
+  static constexpr size_t kMaxStreams = 16;
+  static constexpr size_t kMaxEvents = 64;
+  static constexpr size_t kMaxHeldCalls = 256;
+
+  // How far each stream has come. A stream advances with each wait and each run of commands.
+  using Clock = std::array<uint32_t, kMaxStreams>;
+
+  // An event call, and the commands that its stream was given since its last one.
+  struct Call {
+    EventWork work;
+    uint32_t command_count;
+    uint8_t stream;  // indices of those that are being followed
+    uint8_t event;
+    Clock clock;  // of the commands, or of what is recorded
+    // For a wait: the held call that recorded its event, counting back from this one, or 0 if that was made.
+    uint32_t calls_since_record;
+    uint32_t awaited_root;  // the root's part of the recording's clock
+  };
+
+  bool is_empty() const { return streams_.empty(); }
+  bool follows(CUevent event) const { return find_event(event) != events_.size(); }
+  // Each stream must be given nothing but what this is told of. Otherwise, it must start afresh.
+  void clear();
+
+  // The driver has accepted the call, and none is held.
+  void note_made(const EventWork& work, uint32_t command_count);
+  // Returns false, and stays as it is, if the call is no part of a round.
+  bool hold(const EventWork& work, uint32_t command_count);
+  std::span<const Call> held() const { return held_; }
+  CUstream root() const { return streams_[root_].handle; }
+  // Whether the root has just recorded an event, having joined all that is held.
+  bool is_between_rounds() const { return !held_.empty() && ends_a_round(held_.size() - 1); }
+
+  // How many held calls one graph can stand for, or 0. The last is the root's record, which must still be made.
+  size_t count_graph_calls() const;
+  // `commands` are those of the held calls, in their order. The graph is the same however threads interleaved them.
+  void plan_graph(size_t calls, std::span<const Command> commands, std::vector<Command>& nodes,
+                  std::vector<Edge>& edges) const;
+  // Takes all held calls, or count_graph_calls() of them, as sent.
+  void release(size_t calls);
+
+ private:
+  struct Stream {
+    CUstream handle;
+    Clock clock{};
+    bool has_held_calls = false;
+  };
+  struct Event {
+    CUevent handle;
+    uint8_t stream = 0;
+    Clock clock{};
+    uint32_t recorded_by = 0;  // the held call, counting from 1
+  };
+
+  size_t find_stream(CUstream handle) const;
+  size_t find_event(CUevent handle) const;
+  Clock advance(size_t stream, size_t event, const EventWork& work, uint32_t command_count);
+  bool starts_a_round(size_t stream, const Event& event) const;
+  bool continues_a_round(size_t stream, const Event& event, const EventWork& work, uint32_t command_count) const;
+  bool ends_a_round(size_t call) const;
+  bool later_calls_allow_graph(size_t last) const;
+
+  boost::container::static_vector<Stream, kMaxStreams> streams_;
+  boost::container::static_vector<Event, kMaxEvents> events_;  // those that have been recorded
+  std::vector<Call> held_;
+  // While calls are held: the root, and its clock before them.
+  size_t root_ = 0;
+  Clock start_{};
+};
+
+}  // namespace cudart_lite_impl

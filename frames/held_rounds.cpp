@@ -1,0 +1,165 @@
+#include "frames/held_rounds.h"
+
+#include <utility>
+
+#include "base/exit_gate.h"
+#include "frames/plain_calls.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+// A longer run between two events pays for a graph launch of its own, and is better started at once.
+constexpr size_t kLongestHeldRun = 32;
+constexpr size_t kLargestLimit = 128;
+
+}  // namespace
+
+void HeldRounds::start_frame() {
+  const std::lock_guard guard(lock_);
+  may_hold_ = true;
+  sees_every_call_ = false;
+  limit_ = kFirstPieceLimit;
+}
+
+// Another thread's call may reach a stream at any moment: one that is under way, or that began before the frame did.
+bool HeldRounds::may_follow() {
+  if (!may_hold_) return false;
+  sees_every_call_ = sees_every_call_ || !ActiveCall::any_on_another_thread();
+  // This comes first, so that a call either is seen here or finds that it has to stop us.
+  if (!std::exchange(is_following_, true)) ++followers_;
+  return sees_every_call_ && !CallUnderWay::any();
+}
+
+void HeldRounds::forget() {
+  order_.clear();
+  commands_.clear();
+  sent_calls_ = sent_commands_ = 0;
+  has_failed_ = false;
+  if (std::exchange(is_following_, false)) --followers_;
+}
+
+bool HeldRounds::hold(const EventWork& work, const Piece& before, Sender& sender) {
+  if (before.commands.size() > kLongestHeldRun || !before.frees.empty()) return false;
+  if (!std::ranges::all_of(before.commands, is_plain_kernel)) return false;
+  const std::lock_guard guard(lock_);
+  if (has_failed_ || !may_hold_) return false;
+  commands_.reserve_for(before);
+  if (!order_.hold(work, before.commands.size())) return false;
+  commands_.append(before);
+  senders_[order_.held().back().stream] = &sender;
+  if (order_.is_between_rounds()) send_if_enough();
+  return true;
+}
+
+size_t HeldRounds::commands_of(size_t calls) const {
+  size_t count = 0;
+  for (const ForkJoin::Call& call : order_.held().first(calls)) count += call.command_count;
+  return count;
+}
+
+// Like a stream's pieces, graphs start small to get the GPU going, and grow.
+void HeldRounds::send_if_enough() {
+  const size_t calls = order_.count_graph_calls();
+  if (calls == 0 || (commands_of(calls) < limit_ && calls < ForkJoin::kMaxHeldCalls / 2)) return;
+  limit_ = std::min(2 * limit_, kLargestLimit);
+  // The calls are safe either way, and the next one hears of a failure.
+  if (send_calls(calls, true) == cudaSuccess) release_sent_calls();
+}
+
+void HeldRounds::release_sent_calls() {
+  commands_.drop_first(commands_of(sent_calls_));
+  order_.release(std::exchange(sent_calls_, 0));
+}
+
+// Its nodes take their traits from the root, so all its streams must have the same.
+bool HeldRounds::send_graph(size_t calls) {
+  const ForkJoin::Call& last = order_.held()[calls - 1];
+  StreamTraits traits;
+  if (read_traits(order_.root(), traits) != cudaSuccess) return false;
+  std::array<bool, ForkJoin::kMaxStreams> is_alike{};
+  is_alike[last.stream] = true;
+  for (const ForkJoin::Call& call : order_.held().first(calls)) {
+    StreamTraits own;
+    if (std::exchange(is_alike[call.stream], true)) continue;
+    if (read_traits(call.work.stream, own) != cudaSuccess || own.hash != traits.hash) return false;
+  }
+  try {
+    order_.plan_graph(calls, commands_.commands, nodes_, edges_);
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+  return nodes_.empty() || senders_[last.stream]->send_branches({commands_, nodes_, edges_}, order_.root(), traits);
+}
+
+// Goes on from where the last try stopped, up to that many calls.
+cudaError_t HeldRounds::send_calls(size_t calls, bool as_graph) {
+  as_graph &= !std::exchange(has_failed_, true);
+  ScopedContext scope;
+  TRY(scope.enter_if_alive(context_));
+  const RelaxedCapture relaxed;
+  if (as_graph && send_graph(calls)) {
+    sent_calls_ = calls - 1;
+    sent_commands_ = order_.held()[sent_calls_].command_count;
+  }
+  for (size_t first = commands_of(sent_calls_); sent_calls_ < calls; ++sent_calls_) {
+    const ForkJoin::Call& call = order_.held()[sent_calls_];
+    if (sent_commands_ < call.command_count) {
+      StreamTraits traits;
+      const bool has_traits = read_traits(call.work.stream, traits) == cudaSuccess;
+      const Run run{commands_, std::span(commands_.commands).subspan(first, call.command_count)};
+      TRY(senders_[call.stream]->send(run, sent_commands_, call.work.stream, has_traits ? &traits : nullptr));
+    }
+    TRY(call_plainly(call.work));
+    first += call.command_count;
+    sent_commands_ = 0;
+  }
+  has_failed_ = false;
+  return cudaSuccess;
+}
+
+cudaError_t HeldRounds::send_all() {
+  const size_t calls = order_.held().size();
+  if (calls == 0) return cudaSuccess;
+  if (const size_t in_graph = order_.count_graph_calls(); in_graph != 0) TRY(send_calls(in_graph, true));
+  TRY(send_calls(calls, false));
+  release_sent_calls();
+  return cudaSuccess;
+}
+
+cudaError_t HeldRounds::send() {
+  const std::lock_guard guard(lock_);
+  return send_all();
+}
+
+Recorded HeldRounds::make(const EventWork& work, size_t command_count) {
+  const std::lock_guard guard(lock_);
+  // Another thread may have begun a round since send().
+  if (send_all() != cudaSuccess) {
+    may_hold_ = false;  // the stream's commands go unnoted
+    return std::nullopt;
+  }
+  const bool follows = may_follow();
+  const cudaError_t error = call_plainly(work);
+  if (follows && error == cudaSuccess) {
+    order_.note_made(work, command_count);
+  } else {
+    forget();
+  }
+  return error;
+}
+
+cudaError_t HeldRounds::stop_following(std::span<const CUevent> events) {
+  const std::lock_guard guard(lock_);
+  if (!events.empty() && std::ranges::none_of(events, [&](CUevent event) { return order_.follows(event); }))
+    return cudaSuccess;
+  TRY(send_all());
+  forget();
+  return cudaSuccess;
+}
+
+void HeldRounds::lose_work() {
+  const std::lock_guard guard(lock_);
+  forget();
+}
+
+}  // namespace cudart_lite_impl

@@ -1,0 +1,71 @@
+// The event calls of one context's frame over all streams. Those of a round that repeats are held, with the work
+// between them, and become a graph's edges where fork_join.h allows it. All others go to the driver in their order.
+#pragma once
+
+#include <mutex>
+
+#include "base/spin_lock.h"
+#include "frames/fork_join.h"
+#include "frames/sender.h"
+
+namespace cudart_lite_impl {
+
+// Thread-safe. The lock is held over driver calls. What cannot be sent is kept, and the next call tries again.
+// A stream that it has been told of must get no other work until stop_following() has succeeded.
+class HeldRounds {
+ public:
+  explicit HeldRounds(const ContextRef& context) : context_(context) {}
+  HeldRounds(const HeldRounds&) = delete;
+  HeldRounds& operator=(const HeldRounds&) = delete;
+  ~HeldRounds() { forget(); }
+
+  static bool any_is_following() { return followers_ != 0; }
+  const ContextRef& context() const { return context_; }
+
+  void start_frame();
+  // The host is about to give streams work that we cannot see, at a moment that we cannot know.
+  void hold_nothing_in_this_frame() { may_hold_ = false; }
+
+  // `before` is the stream's planned work since its last event call. If this returns true, it has copied that and taken
+  // the call. It keeps `sender`, which is the stream's, until stop_following().
+  bool hold(const EventWork& work, const Piece& before, Sender& sender);
+  cudaError_t send();
+  // Makes a call that was not held, once its stream has been sent the `command_count` commands before it.
+  Recorded make(const EventWork& work, size_t command_count);
+
+  // Sends all, and forgets what it knows of streams and events. With `events`, only if it follows one of them.
+  cudaError_t stop_following(std::span<const CUevent> events = {});
+  // The same, but what is held is lost.
+  void lose_work();
+
+ private:
+  bool may_follow();
+  void send_if_enough();
+  cudaError_t send_all();
+  cudaError_t send_calls(size_t calls, bool as_graph);
+  bool send_graph(size_t calls);
+  void release_sent_calls();
+  size_t commands_of(size_t calls) const;
+  void forget();
+
+  const ContextRef context_;
+  static inline std::atomic<int> followers_{0};
+  std::atomic<bool> may_hold_{false};
+
+  SpinLock lock_;
+  bool is_following_ = false;
+  bool sees_every_call_ = false;
+  ForkJoin order_;
+  std::array<Sender*, ForkJoin::kMaxStreams> senders_{};
+  Piece commands_;  // of the held calls
+  size_t limit_ = 0;
+  // Both are 0, except while they are sent or after that has failed.
+  size_t sent_calls_ = 0;
+  size_t sent_commands_ = 0;
+  bool has_failed_ = false;
+  // Kept for their capacity.
+  std::vector<Command> nodes_;
+  std::vector<Edge> edges_;
+};
+
+}  // namespace cudart_lite_impl
