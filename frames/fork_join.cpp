@@ -135,10 +135,8 @@ bool ForkJoin::hold(const EventWork& work, uint32_t command_count) {
 bool ForkJoin::ends_a_round(size_t call) const {
   const Call& last = held_[call];
   if (last.stream != root_ || is_wait(last.work)) return false;
-  // A wait advances its stream past the call's own clock.
-  return std::all_of(held_.rend() - static_cast<ptrdiff_t>(call), held_.rend(), [&](const Call& each) {
-    return last.clock[each.stream] >= each.clock[each.stream] + (is_wait(each.work) ? 1 : 0);
-  });
+  return std::all_of(held_.rend() - static_cast<ptrdiff_t>(call), held_.rend(),
+                     [&](const Call& each) { return follows_commands_of(last, each); });
 }
 
 bool ForkJoin::later_calls_allow_graph(size_t last) const {
@@ -193,11 +191,7 @@ void ForkJoin::release(size_t calls) {
   held_.erase(held_.begin(), held_.begin() + static_cast<ptrdiff_t>(calls));
   for (Event& event : events_) event.recorded_by -= std::min<uint32_t>(event.recorded_by, calls);
   for (Stream& stream : streams_) stream.has_held_calls = false;
-  for (uint32_t index = 0; index < held_.size(); ++index) {
-    Call& call = held_[index];
-    streams_[call.stream].has_held_calls = true;
-    if (call.calls_since_record > index) call.calls_since_record = 0;
-  }
+  for (const Call& call : held_) streams_[call.stream].has_held_calls = true;
 }
 
 }  // namespace cudart_lite_impl

@@ -33,7 +33,7 @@ class ForkJoin {
     uint8_t stream;  // indices of those that are being followed
     uint8_t event;
     Clock clock;  // of the commands, or of what is recorded
-    // For a wait: the held call that recorded its event, counting back from this one, or 0 if that was made.
+    // For a wait: how far back its event was recorded, or 0 if that call had been made by then.
     uint32_t calls_since_record;
     uint32_t awaited_root;  // the root's part of the recording's clock
   };

@@ -175,6 +175,21 @@ TEST(ForkJoin, EachSideMayHaveAnEventOfItsOwnToForkBy) {
   EXPECT_EQ(program.in_graphs, 2 * 3U);
 }
 
+TEST(ForkJoin, ASideDoesNotWaitForWhatTheRootWasSentAfterTheFork) {
+  Program program;
+  program.round({1});
+  program.record(0, 0);
+  program.run(0, 1);
+  program.record(5, 0);
+  program.wait(1, 0);
+  program.run(1, 1);
+  program.record(1, 1);
+  program.wait(0, 1);
+  for (int i = 0; i < 2; ++i) program.round({1});
+  program.finish();
+  EXPECT_EQ(program.in_graphs, 4U);
+}
+
 // Rounds, some of whose calls are left out or followed by a stray one.
 class RandomRounds {
  public:
