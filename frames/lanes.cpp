@@ -329,9 +329,7 @@ Lane* recording_lane(CUstream stream, SharedLane& held) {
   return held.get();
 }
 
-cudaError_t submit_lanes_ordered_with(const Lane& lane) {
-  if (open_frame_count.load(std::memory_order_relaxed) == 1 && !lane.is_shared) [[likely]]
-    return cudaSuccess;
+cudaError_t submit_other_lanes_before(const Lane& lane) {
   return submit_lanes_ahead_of(lane.stream(), [&] { return lane.meets_legacy.load(); });
 }
 

@@ -40,7 +40,11 @@ ContextId context_of_own_shared_frame(ContextId preferred);
 // The lane that records this thread's work on `stream` in its current context, or null. `held` keeps it alive.
 Lane* recording_lane(CUstream stream, SharedLane& held);
 // Work on the legacy stream is ordered with that on others, so recording into one side submits the other.
-cudaError_t submit_lanes_ordered_with(const Lane& lane);
+cudaError_t submit_other_lanes_before(const Lane& lane);
+inline cudaError_t submit_lanes_ordered_with(const Lane& lane) {
+  const bool is_alone = open_frame_count.load(std::memory_order_relaxed) == 1 && !lane.is_shared;
+  return is_alone ? cudaSuccess : submit_other_lanes_before(lane);
+}
 
 cudaError_t submit_lanes_before(const CallOrder& order);
 // Before the event is destroyed.

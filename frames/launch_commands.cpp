@@ -136,20 +136,26 @@ void LaunchCommand::prove() const {
 }
 
 void LaunchCommand::add_to(Piece& piece) const {
-  const Parameters& parameters = kernel_.parameters;
-  const auto& [grid, block] = std::tie(launch_.grid, launch_.block);
-  KernelCall call{
-      kernel_.function, identity_, {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, launch_.shared_bytes}};
-  call.is_plain = attributes_.empty() && kernel_.proven.stamp.load(std::memory_order_relaxed) == stamp_;
-  call.arguments = piece.add_arguments(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size);
-  std::byte* const packed = piece.arguments_at(call.arguments).data();
+  const std::span<const Parameter> parameters(kernel_.parameters.data(), kernel_.parameters.size());
+  const Slice arguments =
+      piece.add_arguments(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size);
+  std::byte* const packed = piece.arguments_at(arguments).data();
   void** argument = launch_.arguments;
   for (const Parameter& parameter : parameters) copy_argument(packed + parameter.offset, *argument++, parameter.size);
-  if (!attributes_.empty()) {
-    call.attributes = {static_cast<uint32_t>(piece.attributes.size()), static_cast<uint32_t>(attributes_.size())};
+  Slice attributes;
+  if (!attributes_.empty()) [[unlikely]] {
+    attributes = {static_cast<uint32_t>(piece.attributes.size()), static_cast<uint32_t>(attributes_.size())};
     piece.attributes.insert(piece.attributes.end(), attributes_.begin(), attributes_.end());
   }
-  piece.commands.emplace_back(call);
+  // It is filled in place: copying one that has just been written stalls for longer than all the rest takes.
+  KernelCall& call = *std::get_if<KernelCall>(&piece.commands.emplace_back());
+  const auto& [grid, block] = std::tie(launch_.grid, launch_.block);
+  call.function = kernel_.function;
+  call.identity = identity_;
+  call.shape = {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, launch_.shared_bytes};
+  call.is_plain = attributes_.empty() && kernel_.proven.stamp.load(std::memory_order_relaxed) == stamp_;
+  call.arguments = arguments;
+  call.attributes = attributes;
 }
 
 }  // namespace cudart_lite_impl

@@ -17,8 +17,8 @@ cudaError_t launch_unrecorded(const Launch& launch, const Target& target,
 }
 
 template <class... Work>
-Recorded record_in(Lane& lane, const Work&... work) {
-  const Recorded recorded = lane.record(work...);
+bool record_in(Lane& lane, const Work&... work) {
+  const bool recorded = lane.record(work...);
   // The work is safe either way, and the next call hears of a failure.
   if (recorded && lane.is_shared && CallUnderWay::any_waits()) (void)lane.submit();
   return recorded;
@@ -34,7 +34,7 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
     SharedLane held;
     if (Lane* lane = recording_lane(launch.stream, held)) {
       TRY(submit_lanes_ordered_with(*lane));
-      if (const Recorded recorded = record_in(*lane, command)) return *recorded;
+      if (record_in(*lane, command)) return cudaSuccess;
     }
     return launch_unrecorded(launch, target);
   }
@@ -77,11 +77,11 @@ Recorded take_memory_work(const MemoryWork& work) {
   if (!route) return std::nullopt;
   TRY(submit_lanes_ordered_with(*lane));
   if (route->then != MemoryRoute::Then::kReturn) return read_back(*lane, work, *route);
-  if (const Recorded recorded = record_in(*lane, route->transfer, work)) return recorded;
+  if (record_in(*lane, route->transfer, work)) return cudaSuccess;
   // Its piece may have had no more room for uploads.
   if (!lane->has_work()) return std::nullopt;
   TRY(lane->submit());
-  return record_in(*lane, route->transfer, work);
+  return record_in(*lane, route->transfer, work) ? Recorded(cudaSuccess) : std::nullopt;
 }
 
 Recorded take_free(void* pointer, CUstream stream) {
@@ -90,7 +90,7 @@ Recorded take_free(void* pointer, CUstream stream) {
   const size_t bytes = lane != nullptr && lane->has_work() ? pool_allocation_size(pointer) : 0;
   if (bytes == 0) return std::nullopt;
   TRY(submit_lanes_ordered_with(*lane));
-  return lane->record_free(to_device_pointer(pointer), bytes);
+  return lane->record_free(to_device_pointer(pointer), bytes) ? Recorded(cudaSuccess) : std::nullopt;
 }
 
 // What is on a default stream is ordered with other streams, or belongs to one thread.

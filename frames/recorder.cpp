@@ -74,12 +74,12 @@ bool Recorder::can_record() {
 }
 
 template <class Add>
-Recorded Recorder::record_with(Add add) {
+bool Recorder::record_with(Add add) {
   const std::lock_guard guard(lock_);
-  if (!can_record() || !planned_.empty()) return std::nullopt;
+  if (!can_record() || !planned_.empty()) return false;
   if (stand_in_ && !stand_in_->is_marked() && (stand_in_->rejoin() != cudaSuccess || stand_in_->mark() != cudaSuccess))
-    return std::nullopt;
-  if (!add()) return std::nullopt;
+    return false;
+  if (!add()) return false;
   has_work_.store(true, std::memory_order_release);
   queries_.store(0, std::memory_order_relaxed);
   if (recorded_.commands.size() >= limit_) [[unlikely]] {
@@ -87,10 +87,10 @@ Recorded Recorder::record_with(Add add) {
     // This call's work is safe either way, and the next call hears of a failure.
     (void)submit_locked();
   }
-  return cudaSuccess;
+  return true;
 }
 
-Recorded Recorder::record(const LaunchCommand& launch) {
+bool Recorder::record(const LaunchCommand& launch) {
   return record_with([&] {
     launch.add_to(recorded_);
     return true;
@@ -102,7 +102,7 @@ std::optional<MemoryRoute> Recorder::find_route(const MemoryWork& work) {
   return router_.find_route(context_.handle, work, has_transfer_kernels());
 }
 
-Recorded Recorder::record(Transfer transfer, const MemoryWork& work) {
+bool Recorder::record(Transfer transfer, const MemoryWork& work) {
   return record_with([&] {
     if (transfer.source == Transfer::Source::kUpload) {
       if (recorded_.uploads.size() + transfer.bytes() > kMaxPageableBytes) return false;
@@ -138,7 +138,7 @@ Recorded Recorder::record(const EventWork& work) {
   return rounds_->make(work, command_count);
 }
 
-Recorded Recorder::record_free(CUdeviceptr pointer, size_t bytes) {
+bool Recorder::record_free(CUdeviceptr pointer, size_t bytes) {
   return record_with([&] {
     const bool is_worth_holding = !recorded_.commands.empty() && recorded_.frees.size() < limit_ &&
                                   recorded_.freed_bytes + bytes <= kMaxUnfreedBytes;

@@ -49,12 +49,12 @@ class Recorder {
 
   // `rounds` is null for a frame on one stream.
   void open(std::shared_ptr<HeldRounds> rounds);
-  // The context is current in these.
-  Recorded record(const LaunchCommand& launch);
+  Recorded record(const EventWork& work);
+  // The context is current in these. Those that record return whether they have.
+  bool record(const LaunchCommand& launch);
   std::optional<MemoryRoute> find_route(const MemoryWork& work);
-  Recorded record(Transfer transfer, const MemoryWork& work);
-  Recorded record(const EventWork& work);  // in any context
-  Recorded record_free(CUdeviceptr pointer, size_t bytes);
+  bool record(Transfer transfer, const MemoryWork& work);
+  bool record_free(CUdeviceptr pointer, size_t bytes);
   bool may_allocate_ahead();
   // Keeps pinned memory that recorded work may still use.
   void keep(StagingLease& lease);
@@ -76,7 +76,7 @@ class Recorder {
 
  private:
   template <class Add>
-  Recorded record_with(Add add);
+  bool record_with(Add add);
   bool can_record();
   cudaError_t submit_before_call();
   cudaError_t submit_locked();

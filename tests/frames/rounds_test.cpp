@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kSides = 3;
 constexpr int kRounds = 8;
-constexpr int kWords = 16 + 2 * kRounds;
+constexpr int kWords = 16 + 4 * kRounds;
 
 // Each side has a word, which it and the root take turns on. A stage shows any change of order.
 class Rounds : public testing::Test {
@@ -268,18 +268,16 @@ TEST_F(Rounds, RunTheirSidesAtTheSameTime) {
   launch_meeting(words_ + 8, words_ + 8, words_ + 9, root_);
   rounds(1);
   repeat([&] {
-    for (int i = 0; i < kRounds && !HasFailure(); ++i) {
-      EXPECT_OK(cudaMemsetAsync(words_ + 4, 0, 4 * sizeof(int), root_));
+    std::fill(words_ + 16, words_ + kWords, 0);
+    for (int* flags = words_ + 16; flags != words_ + kWords; flags += 4) {
       fork();
-      for (int side = 0; side < 2; ++side) {
-        launch_meeting(words_ + 4 + side, words_ + 5 - side, words_ + 6 + side, sides_[side]);
-      }
+      for (int side = 0; side < 2; ++side)
+        launch_meeting(flags + side, flags + 1 - side, flags + 2 + side, sides_[side]);
       for (int side = 0; side < kSides; ++side) work_on(side);
       join();
-      EXPECT_OK(cudaMemcpyAsync(words_ + 16 + 2 * i, words_ + 6, 2 * sizeof(int), cudaMemcpyDefault, root_));
     }
     EXPECT_OK(cudaStreamSynchronize(root_));
-    EXPECT_EQ(std::count(words_ + 16, words_ + 16 + 2 * kRounds, 1), 2 * kRounds);
+    EXPECT_EQ(std::count(words_ + 16, words_ + kWords, 1), 4 * kRounds);
   });
 }
 
