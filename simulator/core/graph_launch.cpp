@@ -1,5 +1,7 @@
 #include "simulator/core/graph_launch.h"
 
+#include <algorithm>
+#include <optional>
 #include <set>
 
 #include "simulator/core/host_call.h"
@@ -8,20 +10,44 @@
 namespace cudart_lite_impl::sim {
 namespace {
 
-// Many operations that take one place in a stream's queue.
-struct Sequence : Operation {
+// Many operations that take one place in a stream's queue. While one waits, those that do not depend on it go on.
+class Sequence : public Operation {
+ public:
+  // `after` names earlier ones. A null operation only orders.
+  void add(std::shared_ptr<Operation> operation, std::vector<size_t> after) {
+    parts_.push_back({std::move(operation), std::move(after)});
+  }
+  void add_last(std::shared_ptr<Operation> operation) { parts_.push_back({std::move(operation), std::nullopt}); }
+
   bool run(Context& context) override {
-    for (; next < operations.size(); ++next) {
-      Operation& operation = *operations[next];
-      const bool dropped = context.fault != CUDA_SUCCESS && !operation.runs_after_fault();
-      if (!dropped && !operation.run(context)) return false;
+    for (size_t index = first_undone_; index < parts_.size(); ++index) {
+      Part& part = parts_[index];
+      if (!part.is_done && is_ready(index)) part.is_done = is_dropped(part, context) || part.operation->run(context);
+      if (part.is_done && index == first_undone_) ++first_undone_;
+      if (!part.is_done && !part.after) break;
     }
-    return true;
+    return first_undone_ == parts_.size();
   }
   bool runs_after_fault() const override { return true; }
 
-  std::vector<std::shared_ptr<Operation>> operations;
-  size_t next = 0;
+ private:
+  struct Part {
+    std::shared_ptr<Operation> operation;
+    std::optional<std::vector<size_t>> after;  // without them, it follows all before it and precedes all after it
+    bool is_done = false;
+  };
+
+  bool is_ready(size_t index) const {
+    const auto& after = parts_[index].after;
+    return after ? std::ranges::all_of(*after, [&](size_t each) { return parts_[each].is_done; })
+                 : index == first_undone_;
+  }
+  static bool is_dropped(const Part& part, const Context& context) {
+    return !part.operation || (context.fault != CUDA_SUCCESS && !part.operation->runs_after_fault());
+  }
+
+  std::vector<Part> parts_;
+  size_t first_undone_ = 0;
 };
 
 struct StaleStack : Operation {
@@ -94,6 +120,25 @@ bool prepare_kernel(Task& task, const GraphExec& exec, const Stream& stream) {
   return true;
 }
 
+// For each step in the plan's order, the places in that order of those that it follows. Nothing unless each step is one
+// operation, and the plan then runs as one line.
+std::optional<std::vector<std::vector<size_t>>> find_branches(const GraphExec& exec) {
+  const Plan& plan = exec.plan;
+  const auto is_simple = [](const Step& step) {
+    return step.enabled && step.bodies.empty() && !std::holds_alternative<std::shared_ptr<Event>>(step.task.work);
+  };
+  if (exec.stack_changes != exec.context->stack_changes || !std::ranges::all_of(plan.steps, is_simple))
+    return std::nullopt;
+  std::vector<size_t> places(plan.steps.size());
+  std::vector<std::vector<size_t>> branches;
+  for (const size_t index : plan.order) {
+    places[index] = branches.size();
+    std::vector<size_t>& after = branches.emplace_back();
+    for (const size_t dependency : plan.steps[index].dependencies) after.push_back(places[dependency]);
+  }
+  return branches;
+}
+
 void submit_event_task(CUgraphNodeType type, Event& event, Stream& stream) {
   if (type == CU_GRAPH_NODE_TYPE_EVENT_RECORD) {
     event.capture = nullptr;
@@ -113,13 +158,17 @@ void launch_graph(GraphExec& exec, Stream& stream) {
     enqueue(stream, nullptr, {exec.last_launch});
 
   auto sequence = std::make_shared<Sequence>();
+  auto branches = find_branches(exec);
   for (Task& task : selection.tasks) {
     if (prepare_kernel(task, exec, stream) && exec.stack_changes != exec.context->stack_changes) {
-      sequence->operations.push_back(std::make_shared<StaleStack>());
+      sequence->add_last(std::make_shared<StaleStack>());
     }
-    if (auto operation = take_operation(task)) {
-      sequence->operations.push_back(std::move(operation));
-    } else if (const auto* event = std::get_if<std::shared_ptr<Event>>(&task.work)) {
+    if (branches) {
+      sequence->add(take_operation(task), std::move((*branches)[&task - selection.tasks.data()]));
+    } else {
+      sequence->add_last(take_operation(task));
+    }
+    if (const auto* event = std::get_if<std::shared_ptr<Event>>(&task.work)) {
       enqueue(stream, std::exchange(sequence, std::make_shared<Sequence>()));
       submit_event_task(task.type, **event, stream);
     } else if (const auto* memory = std::get_if<std::shared_ptr<GraphAllocation>>(&task.work)) {
@@ -127,7 +176,7 @@ void launch_graph(GraphExec& exec, Stream& stream) {
       selection.kept.push_back(*memory);
     }
   }
-  sequence->operations.push_back(std::make_shared<Action>([kept = std::move(selection.kept)] {}));
+  sequence->add_last(std::make_shared<Action>([kept = std::move(selection.kept)] {}));
   exec.last_launch = enqueue(stream, std::move(sequence));
 }
 

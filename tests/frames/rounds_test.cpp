@@ -264,7 +264,6 @@ TEST_F(Rounds, LeaveASideFreeOfWhatItNeverWaitedFor) {
 }
 
 TEST_F(Rounds, RunTheirSidesAtTheSameTime) {
-  NEEDS_GPU("the simulator runs a graph's branches one after another");
   launch_meeting(words_ + 8, words_ + 8, words_ + 9, root_);
   rounds(1);
   repeat([&] {

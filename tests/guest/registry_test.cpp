@@ -104,6 +104,28 @@ TEST(Launches, AllocateNothingOnceWarm) {
   EXPECT_EQ(total.first(), 15600);
 }
 
+TEST(Launches, InRoundsAllocateNothingOnceWarm) {
+  const Stream root;
+  const Stream side;
+  const DeviceInts total;
+  cudaEvent_t event = nullptr;
+  ASSERT_OK(cudaEventCreate(&event));
+  const auto add_and_hand_over = [&](int amount, cudaStream_t from, cudaStream_t to) {
+    launch_add(total.get(), amount, from);
+    cudaEventRecord(event, from);
+    cudaStreamWaitEvent(to, event);
+  };
+  size_t before = 0;
+  for (int step = 0; step <= 12; ++step) {
+    before = allocations_so_far();
+    const cudart_lite::Frame frame(cudartLiteAllStreams);
+    for (int round = 0; round < 200; ++round) add_and_hand_over(step, root, side), add_and_hand_over(1, side, root);
+  }
+  EXPECT_EQ(allocations_so_far(), before);
+  EXPECT_EQ(total.first(), 200 * (78 + 13));
+  EXPECT_OK(cudaEventDestroy(event));
+}
+
 TEST(Launches, WorkThroughCudaConfigureCall) {
   const DeviceInts total;
   int* const pointer = total.get();
