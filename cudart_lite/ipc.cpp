@@ -4,6 +4,7 @@
 #include "cudart_lite/new_pointer.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "launch/frame_hooks.h"
 
 using namespace cudart_lite_impl;
 
@@ -37,6 +38,7 @@ cudaError_t cudaIpcCloseMemHandle(void* pointer) {
 cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t* handle, cudaEvent_t event) {
   return entry_borrowing([&] {
     TRY(require(handle, "the address for the handle"));
+    rounds_are_ruled_out = true;
     return cu::IpcGetEventHandle(as_driver<CUipcEventHandle>(handle), event);
   });
 }
@@ -44,6 +46,7 @@ cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t* handle, cudaEvent_t even
 cudaError_t cudaIpcOpenEventHandle(cudaEvent_t* event, cudaIpcEventHandle_t handle) {
   return entry([&] {
     TRY(require(event, "the address for the event"));
+    rounds_are_ruled_out = true;
     return cu::IpcOpenEventHandle(event, std::bit_cast<CUipcEventHandle>(handle));
   });
 }

@@ -7,6 +7,7 @@
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 #include "driver/known_values.h"
+#include "launch/frame_hooks.h"
 
 using namespace cudart_lite_impl;
 
@@ -183,6 +184,7 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* start, size_t by
     // The driver crashes on this.
     if (flags == 0) return fail(cudaErrorInvalidValue, "the flags name no cudaMemAttach mode");
     TRY(check_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost | cudaMemAttachSingle));
+    if ((flags & cudaMemAttachSingle) != 0) rounds_are_ruled_out = true;
     return cu::StreamAttachMemAsync(stream, to_device_pointer(start), bytes, flags);
   });
 }

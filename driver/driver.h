@@ -46,11 +46,12 @@ struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
 
   // Leaves cached graphs alone. Only for callers that know which of them the call outdates.
   cudaError_t ordered(Parameters... arguments) const {
-    if constexpr (Order != Ordering::kPassive) {
-      if (any_frame_is_open()) [[unlikely]]
-        return after_frames(arguments...);
+    if constexpr (Order == Ordering::kPassive) {
+      return unordered(arguments...);
+    } else {
+      // A wait is counted even with no frame open, since one may begin before it ends.
+      return may_wait(Order) || any_frame_is_open() ? after_frames(arguments...) : unordered(arguments...);
     }
-    return unordered(arguments...);
   }
 
   // Leaves open frames alone too. Only for callers that submit those frames, or know that none is affected.

@@ -15,6 +15,11 @@ namespace cudart_lite_impl {
 // See functions.def.
 enum class Ordering { kSetting, kUnloading, kOrdered, kLocal, kLoading, kQueued, kQuery, kLocalQuery, kPassive };
 
+constexpr bool may_wait(Ordering ordering) {
+  return ordering != Ordering::kQueued && ordering != Ordering::kQuery && ordering != Ordering::kLocalQuery &&
+         ordering != Ordering::kPassive;
+}
+
 // Which frames a call must submit first.
 struct CallOrder {
   // The streams whose work it could observe. kOwn is those of the thread's own frames.

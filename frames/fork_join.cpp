@@ -77,10 +77,13 @@ Clock ForkJoin::advance(size_t stream, size_t event, const EventWork& work, uint
   if (command_count != 0 || clock[stream] == 0) ++clock[stream];
   const Clock before = clock;
   if (is_wait(work)) {
-    if (event != events_.size()) std::ranges::transform(clock, events_[event].clock, clock.begin(), std::ranges::max);
+    if (event != events_.size()) {
+      std::ranges::transform(clock, events_[event].clock, clock.begin(), std::ranges::max);
+      events_[event].is_awaited = true;
+    }
     ++clock[stream];
   } else {
-    events_[event] = {work.event, static_cast<uint8_t>(stream), clock};
+    events_[event] = {work.event, static_cast<uint8_t>(stream), clock, 0, events_[event].is_awaited};
   }
   return before;
 }
@@ -118,9 +121,12 @@ bool ForkJoin::hold(const EventWork& work, uint32_t command_count) {
     start_ = recording.clock;
   }
   if (!continues_a_round(stream, recording, work, command_count)) return false;
+  const bool ends_a_round = !is_wait(work) && stream == root_ && has_joined_all(stream);
+  if (!is_wait(work) && (!recording.is_awaited || (!ends_a_round && is_recorded_in_this_round(stream, event))))
+    return false;
 
   Call& call = held_.emplace_back(Call{work, command_count, static_cast<uint8_t>(stream), static_cast<uint8_t>(event),
-                                       Clock{}, 0, recording.clock[root_]});
+                                       Clock{}, ends_a_round, 0, recording.clock[root_]});
   const auto number = static_cast<uint32_t>(held_.size());
   call.clock = advance(stream, event, work, command_count);
   streams_[stream].has_held_calls = true;
@@ -132,11 +138,18 @@ bool ForkJoin::hold(const EventWork& work, uint32_t command_count) {
   return true;
 }
 
-bool ForkJoin::ends_a_round(size_t call) const {
-  const Call& last = held_[call];
-  if (last.stream != root_ || is_wait(last.work)) return false;
-  return std::all_of(held_.rend() - static_cast<ptrdiff_t>(call), held_.rend(),
-                     [&](const Call& each) { return follows_commands_of(last, each); });
+bool ForkJoin::has_joined_all(size_t stream) const {
+  const Clock& clock = streams_[stream].clock;
+  return std::all_of(held_.rbegin(), held_.rend(),
+                     [&](const Call& each) { return clock[each.stream] >= each.clock[each.stream]; });
+}
+
+// If so, the streams are repeating something that never joins, as a producer and a consumer do.
+bool ForkJoin::is_recorded_in_this_round(size_t stream, size_t event) const {
+  const auto start = std::find_if(held_.rbegin(), held_.rend(), [](const Call& each) { return each.ends_a_round; });
+  return std::any_of(held_.rbegin(), start, [&](const Call& each) {
+    return each.stream == stream && each.event == event && !is_wait(each.work);
+  });
 }
 
 bool ForkJoin::later_calls_allow_graph(size_t last) const {
@@ -162,7 +175,7 @@ size_t ForkJoin::count_graph_calls() const {
   constexpr int kMostTries = 8;
   int tries = 0;
   for (size_t calls = held_.size(); calls != 0 && tries < kMostTries; --calls) {
-    if (!ends_a_round(calls - 1)) continue;
+    if (!held_[calls - 1].ends_a_round) continue;
     if (later_calls_allow_graph(calls - 1)) return calls;
     ++tries;
   }

@@ -7,6 +7,9 @@
 //   3. each side's next call waits for the root again;
 //   4. each of its events has been recorded again since, and nothing later waits for the old recording.
 // Only later calls can show the last two, so calls are held for a round longer than their graph.
+//
+// Holding starts when a stream waits for one that it has joined, which becomes the root. Between two streams, that may
+// be the one that the program thinks of as the side.
 #pragma once
 
 #include <array>
@@ -32,7 +35,8 @@ class ForkJoin {
     uint32_t command_count;
     uint8_t stream;  // indices of those that are being followed
     uint8_t event;
-    Clock clock;  // of the commands, or of what is recorded
+    Clock clock;        // of the commands, or of what is recorded
+    bool ends_a_round;  // it is a record on the root, which has joined all the calls before it
     // For a wait: how far back its event was recorded, or 0 if that call had been made by then.
     uint32_t calls_since_record;
     uint32_t awaited_root;  // the root's part of the recording's clock
@@ -49,8 +53,6 @@ class ForkJoin {
   bool hold(const EventWork& work, uint32_t command_count);
   std::span<const Call> held() const { return held_; }
   CUstream root() const { return streams_[root_].handle; }
-  // Whether the root has just recorded an event, having joined all that is held.
-  bool is_between_rounds() const { return !held_.empty() && ends_a_round(held_.size() - 1); }
 
   // How many held calls one graph can stand for, or 0. The last is the root's record, which must still be made.
   size_t count_graph_calls() const;
@@ -71,6 +73,7 @@ class ForkJoin {
     uint8_t stream = 0;
     Clock clock{};
     uint32_t recorded_by = 0;  // the held call, counting from 1
+    bool is_awaited = false;   // any other is there for the host, to time or wait by
   };
 
   size_t find_stream(CUstream handle) const;
@@ -78,7 +81,8 @@ class ForkJoin {
   Clock advance(size_t stream, size_t event, const EventWork& work, uint32_t command_count);
   bool starts_a_round(size_t stream, const Event& event) const;
   bool continues_a_round(size_t stream, const Event& event, const EventWork& work, uint32_t command_count) const;
-  bool ends_a_round(size_t call) const;
+  bool has_joined_all(size_t stream) const;
+  bool is_recorded_in_this_round(size_t stream, size_t event) const;
   bool later_calls_allow_graph(size_t last) const;
 
   boost::container::static_vector<Stream, kMaxStreams> streams_;

@@ -11,6 +11,7 @@ namespace {
 // A longer run between two events pays for a graph launch of its own, and is better started at once.
 constexpr size_t kLongestHeldRun = 32;
 constexpr size_t kLargestLimit = 128;
+constexpr size_t kMostHeldCommands = 512;
 
 }  // namespace
 
@@ -23,7 +24,7 @@ void HeldRounds::start_frame() {
 
 // Another thread's call may reach a stream at any moment: one that is under way, or that began before the frame did.
 bool HeldRounds::may_follow() {
-  if (!may_hold_) return false;
+  if (!may_hold_ || rounds_are_ruled_out) return false;
   sees_every_call_ = sees_every_call_ || !ActiveCall::any_on_another_thread();
   // This comes first, so that a call either is seen here or finds that it has to stop us.
   if (!std::exchange(is_following_, true)) ++followers_;
@@ -38,16 +39,17 @@ void HeldRounds::forget() {
   if (std::exchange(is_following_, false)) --followers_;
 }
 
-bool HeldRounds::hold(const EventWork& work, const Piece& before, Sender& sender) {
+bool HeldRounds::hold(const EventWork& work, const Piece& before, Member member) {
   if (before.commands.size() > kLongestHeldRun || !before.frees.empty()) return false;
   if (!std::ranges::all_of(before.commands, is_plain_kernel)) return false;
   const std::lock_guard guard(lock_);
-  if (has_failed_ || !may_hold_) return false;
+  if (has_failed_ || !may_hold_ || commands_.commands.size() >= kMostHeldCommands) return false;
   commands_.reserve_for(before);
   if (!order_.hold(work, before.commands.size())) return false;
   commands_.append(before);
-  senders_[order_.held().back().stream] = &sender;
-  if (order_.is_between_rounds()) send_if_enough();
+  const ForkJoin::Call& call = order_.held().back();
+  members_[call.stream] = member;
+  if (call.ends_a_round) send_if_enough();
   return true;
 }
 
@@ -71,7 +73,7 @@ void HeldRounds::release_sent_calls() {
   order_.release(std::exchange(sent_calls_, 0));
 }
 
-// Its nodes take their traits from the root, so all its streams must have the same.
+// Its nodes take their traits and their order with the legacy stream from the root, so all its streams must be alike.
 bool HeldRounds::send_graph(size_t calls) {
   const ForkJoin::Call& last = order_.held()[calls - 1];
   StreamTraits traits;
@@ -81,6 +83,7 @@ bool HeldRounds::send_graph(size_t calls) {
   for (const ForkJoin::Call& call : order_.held().first(calls)) {
     StreamTraits own;
     if (std::exchange(is_alike[call.stream], true)) continue;
+    if (members_[call.stream].meets_legacy != members_[last.stream].meets_legacy) return false;
     if (read_traits(call.work.stream, own) != cudaSuccess || own.hash != traits.hash) return false;
   }
   try {
@@ -88,12 +91,12 @@ bool HeldRounds::send_graph(size_t calls) {
   } catch (const std::bad_alloc&) {
     return false;
   }
-  return nodes_.empty() || senders_[last.stream]->send_branches({commands_, nodes_, edges_}, order_.root(), traits);
+  return nodes_.empty() ||
+         members_[last.stream].sender->send_branches({commands_, nodes_, edges_}, order_.root(), traits);
 }
 
 // Goes on from where the last try stopped, up to that many calls.
 cudaError_t HeldRounds::send_calls(size_t calls, bool as_graph) {
-  as_graph &= !std::exchange(has_failed_, true);
   ScopedContext scope;
   TRY(scope.enter_if_alive(context_));
   const RelaxedCapture relaxed;
@@ -101,26 +104,32 @@ cudaError_t HeldRounds::send_calls(size_t calls, bool as_graph) {
     sent_calls_ = calls - 1;
     sent_commands_ = order_.held()[sent_calls_].command_count;
   }
+  const cudaError_t error = send_one_by_one(calls);
+  has_failed_ = error != cudaSuccess;
+  return error;
+}
+
+cudaError_t HeldRounds::send_one_by_one(size_t calls) {
   for (size_t first = commands_of(sent_calls_); sent_calls_ < calls; ++sent_calls_) {
     const ForkJoin::Call& call = order_.held()[sent_calls_];
     if (sent_commands_ < call.command_count) {
       StreamTraits traits;
       const bool has_traits = read_traits(call.work.stream, traits) == cudaSuccess;
       const Run run{commands_, std::span(commands_.commands).subspan(first, call.command_count)};
-      TRY(senders_[call.stream]->send(run, sent_commands_, call.work.stream, has_traits ? &traits : nullptr));
+      TRY(members_[call.stream].sender->send(run, sent_commands_, call.work.stream, has_traits ? &traits : nullptr));
     }
     TRY(call_plainly(call.work));
     first += call.command_count;
     sent_commands_ = 0;
   }
-  has_failed_ = false;
   return cudaSuccess;
 }
 
 cudaError_t HeldRounds::send_all() {
   const size_t calls = order_.held().size();
   if (calls == 0) return cudaSuccess;
-  if (const size_t in_graph = order_.count_graph_calls(); in_graph != 0) TRY(send_calls(in_graph, true));
+  if (const size_t in_graph = has_failed_ ? 0 : order_.count_graph_calls(); in_graph != 0)
+    TRY(send_calls(in_graph, true));
   TRY(send_calls(calls, false));
   release_sent_calls();
   return cudaSuccess;
@@ -148,18 +157,23 @@ Recorded HeldRounds::make(const EventWork& work, size_t command_count) {
   return error;
 }
 
-cudaError_t HeldRounds::stop_following(std::span<const CUevent> events) {
+cudaError_t HeldRounds::stop_following() {
   const std::lock_guard guard(lock_);
-  if (!events.empty() && std::ranges::none_of(events, [&](CUevent event) { return order_.follows(event); }))
-    return cudaSuccess;
   TRY(send_all());
   forget();
   return cudaSuccess;
 }
 
-void HeldRounds::lose_work() {
+bool HeldRounds::follows(CUevent event) {
   const std::lock_guard guard(lock_);
+  return order_.follows(event);
+}
+
+bool HeldRounds::give_up() {
+  const std::lock_guard guard(lock_);
+  const bool has_lost = !order_.held().empty();
   forget();
+  return has_lost;
 }
 
 }  // namespace cudart_lite_impl

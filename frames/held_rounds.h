@@ -14,6 +14,12 @@ namespace cudart_lite_impl {
 // A stream that it has been told of must get no other work until stop_following() has succeeded.
 class HeldRounds {
  public:
+  // What a stream lends until stop_following().
+  struct Member {
+    Sender* sender = nullptr;
+    bool meets_legacy = false;
+  };
+
   explicit HeldRounds(const ContextRef& context) : context_(context) {}
   HeldRounds(const HeldRounds&) = delete;
   HeldRounds& operator=(const HeldRounds&) = delete;
@@ -27,22 +33,24 @@ class HeldRounds {
   void hold_nothing_in_this_frame() { may_hold_ = false; }
 
   // `before` is the stream's planned work since its last event call. If this returns true, it has copied that and taken
-  // the call. It keeps `sender`, which is the stream's, until stop_following().
-  bool hold(const EventWork& work, const Piece& before, Sender& sender);
+  // the call.
+  bool hold(const EventWork& work, const Piece& before, Member member);
   cudaError_t send();
   // Makes a call that was not held, once its stream has been sent the `command_count` commands before it.
   Recorded make(const EventWork& work, size_t command_count);
 
-  // Sends all, and forgets what it knows of streams and events. With `events`, only if it follows one of them.
-  cudaError_t stop_following(std::span<const CUevent> events = {});
-  // The same, but what is held is lost.
-  void lose_work();
+  // Sends all, and forgets what it knows of streams and events.
+  cudaError_t stop_following();
+  bool follows(CUevent event);
+  // Forgets without sending. Returns whether that has lost anything.
+  bool give_up();
 
  private:
   bool may_follow();
   void send_if_enough();
   cudaError_t send_all();
   cudaError_t send_calls(size_t calls, bool as_graph);
+  cudaError_t send_one_by_one(size_t calls);
   bool send_graph(size_t calls);
   void release_sent_calls();
   size_t commands_of(size_t calls) const;
@@ -56,7 +64,7 @@ class HeldRounds {
   bool is_following_ = false;
   bool sees_every_call_ = false;
   ForkJoin order_;
-  std::array<Sender*, ForkJoin::kMaxStreams> senders_{};
+  std::array<Member, ForkJoin::kMaxStreams> members_{};
   Piece commands_;  // of the held calls
   size_t limit_ = 0;
   // Both are 0, except while they are sent or after that has failed.

@@ -46,12 +46,19 @@ bool is_current_device(int device) {
   return cu::CtxGetDevice(&current) == cudaSuccess && current == device;
 }
 
-// kOther for managed memory, and for another context's.
+bool is_read_only(CUdeviceptr address) {
+  unsigned access = 0;
+  return cu::PointerGetAttribute(&access, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, address) == cudaSuccess &&
+         access == CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ;
+}
+
+// kOther for managed memory, host memory that is registered for reading only, and another context's.
 Place place_of(const PointerFacts& facts, CUcontext context, CUdeviceptr address) {
   if (facts.managed != 0) return Place::kOther;
   if (facts.type == 0) return Place::kPageable;
   if (facts.on_device != address) return Place::kOther;
-  if (facts.type == CU_MEMORYTYPE_HOST && facts.owner == context) return Place::kPinned;
+  if (facts.type == CU_MEMORYTYPE_HOST && facts.owner == context)
+    return is_read_only(address) ? Place::kOther : Place::kPinned;
   const bool is_ours = facts.owner == context || (facts.pool != nullptr && is_current_device(facts.device));
   return facts.type == CU_MEMORYTYPE_DEVICE && is_ours ? Place::kDevice : Place::kOther;
 }
@@ -78,21 +85,19 @@ bool suits(cudaMemcpyKind kind, const Side& to, const Side& from) {
   return kind == (to.place == Place::kDevice ? cudaMemcpyDeviceToDevice : cudaMemcpyDeviceToHost);
 }
 
-// Nothing if the call would wait in a way that a frame has no use for.
-std::optional<MemoryRoute::Then> what_follows(const MemoryWork& work, const Side& to, const Side& from) {
-  using Then = MemoryRoute::Then;
+enum class Wait { kNone, kForReadBack, kOther };
+
+// A frame has no use for any other wait.
+Wait wait_of(const MemoryWork& work, const Side& to, const Side& from) {
   const bool is_async = work.call == MemoryWork::Call::kAsync;
   const bool is_small = work.width * work.rows <= kMaxPageableBytes;
-  if (to.place == Place::kPinned && is_async) return Then::kReturn;
-  if (to.place != Place::kDevice) {
-    if (!is_small || work.rows != 1) return std::nullopt;
-    return to.place == Place::kPinned ? Then::kWait : Then::kWaitAndCopy;
-  }
-  if (from.place == Place::kPageable && !is_small) return std::nullopt;
-  if (is_async) return Then::kReturn;
+  if (to.place == Place::kPinned && is_async) return Wait::kNone;
+  if (to.place != Place::kDevice) return is_small && work.rows == 1 ? Wait::kForReadBack : Wait::kOther;
+  if (from.place == Place::kPageable && !is_small) return Wait::kOther;
+  if (is_async) return Wait::kNone;
   const bool is_symbol_upload = from.place == Place::kPageable && work.call == MemoryWork::Call::kBlockingOnSymbol;
-  if ((from.place != Place::kDevice && !is_symbol_upload) || blocks_on_device_memory(to, from)) return std::nullopt;
-  return Then::kReturn;
+  if ((from.place != Place::kDevice && !is_symbol_upload) || blocks_on_device_memory(to, from)) return Wait::kOther;
+  return Wait::kNone;
 }
 
 Transfer transfer_for(const MemoryWork& work, const Side& to, const Side& from) {
@@ -137,15 +142,15 @@ std::optional<MemoryRoute> Router::find_route(CUcontext context, const MemoryWor
       work.fill ? Side{{Place::kDevice}} : side_in(allocation_at(context, work.from), work.from, work.from_pitch, work);
   if (to.place == Place::kOther || from.place == Place::kOther) return std::nullopt;
   if (to.place != Place::kDevice && (work.fill || from.place != Place::kDevice)) return std::nullopt;
-  const std::optional<MemoryRoute::Then> then = what_follows(work, to, from);
-  if (!then || !suits(work.kind, to, from)) return std::nullopt;
+  const Wait wait = wait_of(work, to, from);
+  if (wait == Wait::kOther || !suits(work.kind, to, from)) return std::nullopt;
 
   const Transfer transfer = transfer_for(work, to, from);
   if (transfer.reads_memory() && transfer.to < transfer.from + from.span && transfer.from < transfer.to + to.span)
     return std::nullopt;
   // A graph's node of several rows cannot be patched.
   if (work.rows > 1 && !(has_transfer_kernels && suits_transfer_kernel(transfer))) return std::nullopt;
-  return MemoryRoute{transfer, *then};
+  return MemoryRoute{transfer, wait == Wait::kForReadBack};
 }
 
 size_t pool_allocation_size(const void* pointer) {

@@ -14,14 +14,8 @@ namespace cudart_lite_impl {
 inline constexpr size_t kMaxPageableBytes = size_t{64} << 10;
 
 struct MemoryRoute {
-  enum class Then {
-    kReturn,
-    kWait,         // the call would have waited for the copy
-    kWaitAndCopy,  // the same, to pageable memory, which takes a pinned stop on the way: `transfer.to` is not set
-  };
-
-  Transfer transfer;  // an upload's `from` is not set
-  Then then = Then::kReturn;
+  Transfer transfer;          // an upload's `from` is not set
+  bool is_read_back = false;  // the call waits for the copy
 };
 
 // What the driver has said of an allocation.
@@ -40,7 +34,7 @@ class Router {
  public:
   // `context` is current.
   std::optional<MemoryRoute> find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels);
-  // Call it whenever the program may learn that the work has been done.
+  // Call it whenever work is sent or the program may learn that it has been done.
   void forget_allocations() { known_count_ = 0; }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "driver/captures.h"
 #include "frames/lanes.h"
+#include "frames/precedence.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -27,7 +28,11 @@ bool record_in(Lane& lane, const Work&... work) {
 cudaError_t take_launch(const Launch& launch, const Target& target) {
   Resolved* const kernel =
       target.resolved != nullptr ? target.resolved : target.instance->own_handles.find(launch.kernel);
-  if (kernel == nullptr) return launch_unrecorded(launch, target);
+  if (kernel == nullptr) {
+    // The first launch of a kernel that the host has loaded may load its code.
+    const bool is_known = target.instance->driver_handles.find(launch.kernel) != nullptr;
+    return launch_unrecorded(launch, target, is_known ? CallOrder::Waits::kNever : CallOrder::Waits::kMaybe);
+  }
   const LaunchCommand command(launch, *kernel);
   if (!command.is_recordable()) return launch_unrecorded(launch, target);
   if (command.is_proven()) [[likely]] {
@@ -49,15 +54,14 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
 
 // The copy goes with the work before it, so that both cost one launch. The driver does the waiting, as the context's
 // flags say, and reports faults and prints what kernels have printed as it would for the copy itself.
+// It stops in pinned memory of ours, because after a failure it stays recorded and may run later.
 Recorded read_back(Lane& lane, const MemoryWork& work, MemoryRoute route) {
-  const bool needs_stop = route.then == MemoryRoute::Then::kWaitAndCopy;
   StagingLease stop;
   if (!lane.has_work() || !lane.has_transfer_kernels() || any_capture_is_open()) return std::nullopt;
   const RelaxedCapture relaxed;
-  if (needs_stop) {
-    if (stop.take(lane.context(), work.width) != cudaSuccess) return std::nullopt;
-    route.transfer.to = to_device_pointer(stop.memory());
-  }
+  if (stop.take(lane.context(), work.width) != cudaSuccess) return std::nullopt;
+  route.transfer.to = to_device_pointer(stop.memory());
+  route.transfer.to_buffer = 0;
   const uint32_t losses = lane.losses();
   if (!lane.record(route.transfer, work)) return std::nullopt;
   if (const cudaError_t error = cu::StreamSynchronize(work.stream); error != cudaSuccess) {
@@ -65,7 +69,7 @@ Recorded read_back(Lane& lane, const MemoryWork& work, MemoryRoute route) {
     return error;
   }
   if (lane.losses() != losses) return fail(cudaErrorUnknown, "the copy was lost with a frame's other work");
-  if (needs_stop) memcpy(work.to, stop.memory(), work.width);
+  memcpy(work.to, stop.memory(), work.width);
   return cudaSuccess;
 }
 
@@ -76,7 +80,7 @@ Recorded take_memory_work(const MemoryWork& work) {
   const std::optional<MemoryRoute> route = lane->find_route(work);
   if (!route) return std::nullopt;
   TRY(submit_lanes_ordered_with(*lane));
-  if (route->then != MemoryRoute::Then::kReturn) return read_back(*lane, work, *route);
+  if (route->is_read_back) return read_back(*lane, work, *route);
   if (record_in(*lane, route->transfer, work)) return cudaSuccess;
   // Its piece may have had no more room for uploads.
   if (!lane->has_work()) return std::nullopt;
@@ -100,7 +104,8 @@ Recorded take_event_work(const EventWork& work) {
   Lane* const lane = recording_lane(work.stream, held);
   if (lane == nullptr || !lane->is_shared) return std::nullopt;
   TRY(submit_lanes_ordered_with(*lane));
-  return lane->record(work);
+  TRY(submit_other_rounds_naming(work.event, lane->context().id));
+  return lane->record(work, lane->meets_legacy);
 }
 
 bool lets_allocation_ahead(CUstream stream) {

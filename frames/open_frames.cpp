@@ -6,6 +6,7 @@
 #include "base/os.h"
 #include "frames/lanes.h"
 #include "frames/offers.h"
+#include "frames/precedence.h"
 #include "frames/transfer_kernels.h"
 
 namespace cudart_lite_impl {

@@ -112,8 +112,8 @@ void PatchedGraph::Node::remember(const Piece& piece, const Command& wanted) {
 PatchedGraph::Handles PatchedGraph::dependencies_of_next(const Run& run) const {
   if (!run.edges) return nodes_.empty() ? Handles{} : Handles{nodes_.back().handle};
   Handles handles;
-  for (const Edge& edge : std::ranges::equal_range(*run.edges, nodes_.size(), {}, &Edge::to))
-    handles.push_back(nodes_[edge.from].handle);
+  auto edge = std::ranges::lower_bound(*run.edges, nodes_.size(), {}, &Edge::to);
+  for (; edge != run.edges->end() && edge->to == nodes_.size(); ++edge) handles.push_back(nodes_[edge->from].handle);
   return handles;
 }
 

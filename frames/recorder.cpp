@@ -47,7 +47,7 @@ Recorder::Recorder(CUstream stream, const ContextRef& context)
   if (stream == CU_STREAM_PER_THREAD) stand_in_.emplace(context);
 }
 
-void Recorder::open(std::shared_ptr<HeldRounds> rounds) {
+void Recorder::open(std::shared_ptr<SharedFrame> frame) {
   const std::optional<TransferKernels> kernels =
       has_transfer_kernels() ? std::nullopt : transfer_kernels_in(context_.id);
   const std::lock_guard guard(lock_);
@@ -55,7 +55,8 @@ void Recorder::open(std::shared_ptr<HeldRounds> rounds) {
     transfer_kernels_ = *kernels;
     has_transfer_kernels_ = true;
   }
-  rounds_ = std::move(rounds);
+  frame_ = std::move(frame);
+  router_.forget_allocations();
   sender_.start_frame();
   sender_of_rounds_.start_frame();
   limit_ = kFirstPieceLimit;
@@ -118,24 +119,25 @@ bool Recorder::record(Transfer transfer, const MemoryWork& work) {
   });
 }
 
-Recorded Recorder::record(const EventWork& work) {
+Recorded Recorder::record(const EventWork& work, bool meets_legacy) {
   const std::lock_guard guard(lock_);
-  if (rounds_ == nullptr || !can_record() || !planned_.empty()) return std::nullopt;
+  if (frame_ == nullptr || !can_record() || !planned_.empty()) return std::nullopt;
   const TransferKernels* const kernels = has_transfer_kernels() ? &transfer_kernels_ : nullptr;
   if (!needs_staging(recorded_, kernels)) merge_transfers(recorded_, kernels, 0);
   const size_t command_count = recorded_.commands.size() + recorded_.frees.size();
   has_work_.store(true, std::memory_order_release);
   is_followed_ = true;
+  router_.forget_allocations();
   queries_.store(0, std::memory_order_relaxed);
-  if (rounds_->hold(work, recorded_, sender_of_rounds_)) {
+  if (frame_->rounds().hold(work, recorded_, {&sender_of_rounds_, meets_legacy})) {
     recorded_.clear();
     return cudaSuccess;
   }
   // After a failure the call takes the usual way, which tries again and reports it.
-  if (!recorded_.empty() && (rounds_->send() != cudaSuccess || send_all() != cudaSuccess)) return std::nullopt;
+  if (!recorded_.empty() && (frame_->rounds().send() != cudaSuccess || send_all() != cudaSuccess)) return std::nullopt;
   // Waiting for an event can draw the stream into a capture.
   may_be_capturing_ = true;
-  return rounds_->make(work, command_count);
+  return frame_->rounds().make(work, command_count);
 }
 
 bool Recorder::record_free(CUdeviceptr pointer, size_t bytes) {
@@ -232,7 +234,7 @@ void Recorder::note_empty() {
 void Recorder::lose_work(cudaError_t error) {
   if (loss_ == cudaSuccess) loss_ = error;
   ++losses_;
-  if (is_followed_.exchange(false)) rounds_->lose_work();
+  if (std::exchange(is_followed_, false)) frame_->lose_rounds(error);
   recorded_.clear();
   planned_.clear();
   sent_ = 0;
@@ -241,42 +243,34 @@ void Recorder::lose_work(cudaError_t error) {
 }
 
 cudaError_t Recorder::leave_rounds() {
-  if (!is_followed()) return cudaSuccess;
-  TRY(rounds_->stop_following());
+  if (!is_followed_) return cudaSuccess;
+  TRY(frame_->rounds().stop_following());
   is_followed_ = false;
   return cudaSuccess;
 }
 
-// Takes the result of sending, and gives what the host's call should make of it.
-cudaError_t Recorder::settle(cudaError_t error) {
-  if (error == cudaSuccess) return error;
-  if (!is_beyond_cleanup(error)) return fail_to_submit(error);
-  // The driver says so itself, and the call may be the very one that cleans up.
-  lose_work(error);
-  return cudaSuccess;
-}
-
 cudaError_t Recorder::submit_locked() {
+  router_.forget_allocations();
   const bool has_own_stand_in = stand_in_ && is_for(stream_);
   if (has_own_stand_in && !has_work()) stand_in_->forget_mark();
   if (!has_work() && !(has_own_stand_in && stand_in_->needs_rejoin())) return cudaSuccess;
   cudaError_t error = leave_rounds();
   if (error == cudaSuccess) error = send_all();
-  if (error == cudaSuccess) note_empty();
-  return settle(error);
-}
-
-cudaError_t Recorder::submit_rounds(std::span<const CUevent> events) {
-  const std::lock_guard guard(lock_);
-  if (!is_followed()) return cudaSuccess;
-  return settle(events.empty() ? leave_rounds() : rounds_->stop_following(events));
+  if (error == cudaSuccess) {
+    note_empty();
+  } else if (is_beyond_cleanup(error)) {
+    // The driver says so itself, and the call may be the very one that cleans up.
+    lose_work(error);
+  } else {
+    return fail_to_submit(error);
+  }
+  return cudaSuccess;
 }
 
 // The call that follows may begin a capture, or put the host's own work on the stream.
 cudaError_t Recorder::submit_before_call() {
   if (std::exchange(watcher_, nullptr) == this_thread()) check_for_bypass();
   may_be_capturing_ = true;
-  router_.forget_allocations();
   return submit_locked();
 }
 
@@ -285,9 +279,9 @@ cudaError_t Recorder::submit() {
   return submit_before_call();
 }
 
-bool Recorder::note_query() {
+bool Recorder::note_queries(uint32_t count) {
   constexpr uint32_t kQueriesOfAWait = 32;
-  return has_work() && queries_.fetch_add(1, std::memory_order_relaxed) >= kQueriesOfAWait;
+  return has_work() && queries_.fetch_add(count, std::memory_order_relaxed) >= kQueriesOfAWait;
 }
 
 cudaError_t Recorder::flush_locked() {
@@ -302,8 +296,7 @@ cudaError_t Recorder::flush() {
   return flush_locked();
 }
 
-cudaError_t Recorder::close(Submission& how) {
-  const std::lock_guard guard(lock_);
+cudaError_t Recorder::close_locked(Submission& how) {
   is_open_ = false;
   // Nobody can try again once it is closed, so it gets its second try here.
   (void)submit_before_call();
@@ -312,6 +305,21 @@ cudaError_t Recorder::close(Submission& how) {
   loss_ = cudaSuccess;
   how = std::max(sender_.dearest(), sender_of_rounds_.dearest());
   return error;
+}
+
+cudaError_t Recorder::close(Submission& how) {
+  const std::lock_guard guard(lock_);
+  return close_locked(how);
+}
+
+// All under the lock: the frame's end waits for that, and another thread may close the lane and open it for itself.
+void Recorder::leave_shared_frame() {
+  const std::lock_guard guard(lock_);
+  if (frame_ == nullptr) return;
+  Submission how = Submission::kNone;
+  const cudaError_t error = close_locked(how);
+  frame_->note({error, how});
+  frame_ = nullptr;
 }
 
 void Recorder::forget() {

@@ -5,10 +5,10 @@
 #include <mutex>
 
 #include "base/spin_lock.h"
-#include "frames/held_rounds.h"
 #include "frames/launch_commands.h"
 #include "frames/memory_routes.h"
 #include "frames/sender.h"
+#include "frames/shared_frame.h"
 #include "frames/staging.h"
 #include "frames/stand_in.h"
 #include "launch/frame_hooks.h"
@@ -37,19 +37,18 @@ class Recorder {
     return stream == stream_ && (stream != CU_STREAM_PER_THREAD || thread_ == this_thread());
   }
   bool is_open() const { return is_open_.load(std::memory_order_relaxed); }
+  // Also after an event call, which the held rounds may have.
   bool has_work() const { return has_work_.load(std::memory_order_acquire); }
   bool has_transfer_kernels() const { return has_transfer_kernels_.load(std::memory_order_relaxed); }
   // Programs count on a call without "Async" in its name going ahead of later work on every stream.
   bool holds_blocking_call() const { return holds_blocking_call_.load(std::memory_order_relaxed); }
   static bool any_holds_blocking_call() { return holders_of_blocking_calls_.load(std::memory_order_relaxed) != 0; }
-  // Whether the frame's held rounds may know of this stream.
-  bool is_followed() const { return is_followed_; }
   // Changes whenever work is lost.
   uint32_t losses() const { return losses_; }
 
-  // `rounds` is null for a frame on one stream.
-  void open(std::shared_ptr<HeldRounds> rounds);
-  Recorded record(const EventWork& work);
+  // `frame` is null for a frame on one stream.
+  void open(std::shared_ptr<SharedFrame> frame);
+  Recorded record(const EventWork& work, bool meets_legacy);
   // The context is current in these. Those that record return whether they have.
   bool record(const LaunchCommand& launch);
   std::optional<MemoryRoute> find_route(const MemoryWork& work);
@@ -61,13 +60,13 @@ class Recorder {
 
   // Before a driver call that is not recorded.
   cudaError_t submit();
-  // Submits only the held rounds. With `events`, only if they may name one of them.
-  cudaError_t submit_rounds(std::span<const CUevent> events);
   // Returns true once many queries have come with nothing recorded between them.
-  bool note_query();
+  bool note_queries(uint32_t count);
   cudaError_t flush();
   // Records nothing more until open(). `how` is the frame's dearest.
   cudaError_t close(Submission& how);
+  // The same, if it is part of a shared frame, which is told the result.
+  void leave_shared_frame();
   // For a stream or context that is about to go. Its handle may come back for another, so nothing more is recorded.
   void forget();
 
@@ -80,7 +79,6 @@ class Recorder {
   bool can_record();
   cudaError_t submit_before_call();
   cudaError_t submit_locked();
-  cudaError_t settle(cudaError_t error);
   cudaError_t leave_rounds();
   cudaError_t send_all();
   cudaError_t send_to(CUstream stream, const StreamTraits* traits);
@@ -89,6 +87,7 @@ class Recorder {
   void note_empty();
   void lose_work(cudaError_t error);
   cudaError_t flush_locked();
+  cudaError_t close_locked(Submission& how);
   void check_for_bypass();
 
   const CUstream stream_;
@@ -96,7 +95,6 @@ class Recorder {
   const void* const thread_ = this_thread();
   std::atomic<bool> is_open_{false};
   std::atomic<bool> has_work_{false};
-  std::atomic<bool> is_followed_{false};
   std::atomic<bool> holds_blocking_call_{false};
   static inline std::atomic<int> holders_of_blocking_calls_{0};
   std::atomic<bool> has_transfer_kernels_{false};
@@ -112,8 +110,9 @@ class Recorder {
   TransferKernels transfer_kernels_;
   StagingLease staging_;
   Sender sender_;
-  std::shared_ptr<HeldRounds> rounds_;
-  Sender sender_of_rounds_;  // theirs, under their lock, while this is followed
+  std::shared_ptr<SharedFrame> frame_;
+  bool is_followed_ = false;  // its held rounds may know of this stream
+  Sender sender_of_rounds_;   // theirs, under their lock, while this is followed
   std::optional<StandIn> stand_in_;
   bool may_be_capturing_ = true;
   const void* watcher_ = nullptr;  // the thread that called watch_for_bypass()

@@ -55,6 +55,10 @@ struct FrameHooks {
 };
 inline std::atomic<const FrameHooks*> frame_hooks{nullptr};
 
+// Set before memory is tied to one stream, or an event is shared with another process. From then on, no stream's work
+// runs in another's graph, and no event call is held.
+inline std::atomic<bool> rounds_are_ruled_out{false};
+
 inline Recorded offer(const MemoryWork& work) {
   return any_frame_is_open() ? frame_hooks.load()->memory(work) : std::nullopt;
 }

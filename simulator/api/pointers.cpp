@@ -56,7 +56,9 @@ void read_attribute(void* data, CUpointer_attribute attribute, CUdeviceptr addre
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
       return write_flag(data, false);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-      return write_attribute<unsigned>(data, known == nullptr ? 0 : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE);
+      if (known == nullptr) return write_attribute<unsigned>(data, 0);
+      return write_attribute<unsigned>(data, memory.is_read_only() ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ
+                                                                   : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE);
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
       return write_attribute(data, reinterpret_cast<uintptr_t>(memory.pool));
     default:

@@ -10,9 +10,7 @@ namespace cudart_lite_impl::sim {
 std::optional<ptx::MemoryRange> KernelEnvironment::find_memory(uint64_t address) {
   const Allocation* allocation = find_allocation(address);
   if (allocation == nullptr || !is_reachable(*allocation, context_)) return std::nullopt;
-  const bool read_only =
-      allocation->kind == MemoryKind::kRegistered && (allocation->flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0;
-  return ptx::MemoryRange{allocation->address, allocation->size, !read_only};
+  return ptx::MemoryRange{allocation->address, allocation->size, !allocation->is_read_only()};
 }
 
 std::string KernelEnvironment::describe_address(uint64_t address) {

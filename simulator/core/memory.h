@@ -18,6 +18,7 @@ enum class MemoryKind : uint8_t { kDevice, kManaged, kPinned, kRegistered };
 enum class MemoryOrigin : uint8_t { kAllocated, kStreamOrdered, kVariable, kKernelHeap, kImported };
 
 struct Allocation {
+  bool is_read_only() const { return kind == MemoryKind::kRegistered && (flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0; }
   bool is_host() const { return kind == MemoryKind::kPinned || kind == MemoryKind::kRegistered; }
   bool holds(CUdeviceptr start, size_t bytes) const {
     return start >= address && start - address <= size && bytes <= size - (start - address);

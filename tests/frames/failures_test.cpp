@@ -87,6 +87,39 @@ TEST_P(SimulatedFailures, DestroyingTheStreamDoesNotHideLostWork) {
   if (destroyed == cudaSuccess) cudaStreamCreate(&stream_);
 }
 
+TEST_P(SimulatedFailures, AReadBackThatFailedWritesNothingLater) {
+  ASSERT_OK(end());
+  const DeviceInts data;
+  step(nullptr, [&] {
+    launch_add(data.get(), 9, nullptr);
+    fail_launches();
+    EXPECT_FAILS(cudaMemcpy(words_ + 1, data.get(), sizeof(int), cudaMemcpyDeviceToHost), cudaErrorMemoryAllocation);
+    SIMULATOR(ClearInjections)();
+    words_[1] = 123;
+  });
+  EXPECT_EQ(data.first(), 9);
+  EXPECT_EQ(words_[1], 123);
+}
+
+// Both threads close the same lane, which this one then opens again.
+TEST_P(SimulatedFailures, AnotherThreadsFrameDoesNotTakeTheError) {
+  ASSERT_OK(end());
+  void* managed = nullptr;
+  ASSERT_OK(cudaMallocManaged(&managed, sizeof(int), cudaMemAttachGlobal));
+  fail_launches();
+  const std::jthread other([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) cudart_lite::Frame(cudartLiteAllStreams).end();
+  });
+  for (int i = 0; i < 2000 && !HasFailure(); ++i) {
+    cudaMemsetAsync(managed, 0, sizeof(int), stream_);
+    ASSERT_OK(cudartLiteFrameBegin(stream_));
+    add(1);
+    if (i % 2 == 0) std::this_thread::yield();
+    EXPECT_NE(cudartLiteFrameEnd(stream_), cudaSuccess) << "round " << i;
+  }
+  cudaGetLastError();
+}
+
 TEST_P(SimulatedFailures, ARareRefusedPatchDoesNotEndTheGraph) {
   ASSERT_OK(end());
   int cached = 0;

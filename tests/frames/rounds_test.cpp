@@ -79,7 +79,7 @@ class Rounds : public testing::Test {
 
   unsigned result(int side) const { return words_[side]; }
 
-  const Stream root_{cudaStreamNonBlocking};
+  const Stream root_;
   const std::array<Stream, kSides> sides_;
   cudaEvent_t forked_ = nullptr;
   std::array<cudaEvent_t, kSides> joined_{};
@@ -154,6 +154,59 @@ TEST_F(SimulatedRounds, AreNotHeldOnceTheHostMayHaveWorkOfItsOwn) {
   }));
 }
 
+TEST_F(SimulatedRounds, AreNotHeldOnceMemoryBelongsToOneStream) {
+  void* managed = nullptr;
+  ASSERT_OK(cudaMallocManaged(&managed, 64, cudaMemAttachGlobal));
+  ASSERT_OK(cudaStreamAttachMemAsync(sides_[0], managed, 0, cudaMemAttachSingle));
+  EXPECT_FALSE(become_edges([&] { rounds(); }));
+  EXPECT_OK(cudaFree(managed));
+}
+
+TEST_F(SimulatedRounds, DoNotHoldATimersEvent) {
+  cudaEvent_t timer = nullptr;
+  ASSERT_OK(cudaEventCreate(&timer));
+  repeat([&] {
+    for (int i = 0; i < kRounds; ++i) {
+      rounds(1);
+      EXPECT_OK(cudaEventRecord(timer, root_));
+      const uint64_t before = SIMULATOR(Calls)("cuEventRecord");
+      EXPECT_OK(cudaEventRecord(timer, root_));
+      EXPECT_EQ(SIMULATOR(Calls)("cuEventRecord"), before + 1);
+    }
+  });
+  EXPECT_OK(cudaEventDestroy(timer));
+}
+
+TEST_F(SimulatedRounds, DoNotHoldAProducerAndItsConsumer) {
+  repeat([&] {
+    rounds(1);
+    const uint64_t before = SIMULATOR(Calls)("cuStreamWaitEvent");
+    for (int i = 0; i < 4; ++i) {
+      stage(1, 0, root_);
+      fork();
+      stage(2, 1, sides_[1]);
+    }
+    EXPECT_EQ(SIMULATOR(Calls)("cuStreamWaitEvent") - before, 4U * kSides);
+    for (int side = 0; side < kSides; ++side) work_on(side);
+    join();
+  });
+}
+
+TEST_F(SimulatedRounds, AreNotLostWithAStreamThatIsDestroyed) {
+  cudaStream_t bystander = nullptr;
+  ASSERT_OK(cudaStreamCreate(&bystander));
+  step([&] {
+    rounds(1);
+    EXPECT_OK(cudaEventRecord(joined_[0], bystander));
+    rounds();
+    SIMULATOR(Inject)("cuStreamWaitEvent", 1, CUDA_ERROR_OUT_OF_MEMORY, true);
+    EXPECT_FAILS(cudaStreamDestroy(bystander), cudaErrorMemoryAllocation);
+    SIMULATOR(ClearInjections)();
+    EXPECT_OK(cudaStreamDestroy(bystander));
+  });
+  expect_results();
+}
+
 TEST_F(SimulatedRounds, ThatCannotBeSentRunOnceOnALaterTry) {
   repeat([&] { rounds(); });
   for (const char* function : {"cuEventRecord", "cuStreamWaitEvent"}) {
@@ -208,6 +261,31 @@ TEST_F(Rounds, OrderAStreamThatIsNoPartOfThem) {
       rounds();
     });
   }
+}
+
+TEST_F(Rounds, OrderAStreamInAnotherContextsFrame) {
+  CUcontext other = create_context();
+  cudaStream_t stream = nullptr;
+  const auto in_other = [&](const std::function<void()>& body) {
+    ASSERT_EQ(cuCtxPushCurrent(other), CUDA_SUCCESS);
+    body();
+    ASSERT_EQ(cuCtxPopCurrent(&other), CUDA_SUCCESS);
+  };
+  ASSERT_EQ(cuCtxPopCurrent(&other), CUDA_SUCCESS);
+  in_other([&] { EXPECT_OK(cudaStreamCreate(&stream)); });
+  repeat([&] {
+    in_other([&] { EXPECT_OK(cudartLiteFrameBegin(cudartLiteAllStreams)); });
+    rounds();
+    EXPECT_OK(cudaEventRecord(forked_, root_));
+    in_other([&] {
+      EXPECT_OK(cudaStreamWaitEvent(stream, forked_));
+      EXPECT_OK(cudaStreamSynchronize(stream));
+      EXPECT_EQ(result(0), expected_[0]);
+      EXPECT_OK(cudartLiteFrameEnd(cudartLiteAllStreams));
+    });
+  });
+  in_other([&] { EXPECT_OK(cudaStreamDestroy(stream)); });
+  EXPECT_EQ(cuCtxDestroy(other), CUDA_SUCCESS);
 }
 
 TEST_F(Rounds, OrderAGraphThatWaitsForTheirEvent) {

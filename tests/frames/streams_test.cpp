@@ -1,5 +1,6 @@
 // Recorded work stays on its stream, and waits for nothing that it would not wait for without a frame.
 #include <atomic>
+#include <chrono>
 #include <thread>
 
 #include "tests/frames/fixture.h"
@@ -122,6 +123,41 @@ TEST_P(Streams, AWaitIsReleasedByWhatAnotherThreadLaunchesMeanwhile) {
     EXPECT_EQ(word(2), 1);
   });
   EXPECT_OK(cudaDeviceSynchronize());
+}
+
+// A frame on one stream is its own thread's to submit, so this one is over all whatever the parameter.
+TEST_P(Streams, AWaitThatBeganBeforeTheFrameIsReleasedToo) {
+  const Stream waiting(cudaStreamNonBlocking);
+  step([&] { launch_meeting(words_, words_, words_ + 2, stream_); });
+  ASSERT_EQ(word(2), 1);
+  std::fill_n(words_, 4, 0);
+  launch_meeting(words_, words_ + 1, words_ + 2, waiting);
+  std::jthread waiter([&] { EXPECT_OK(cudaStreamSynchronize(waiting)); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  const cudart_lite::Frame frame(cudartLiteAllStreams);
+  launch_meeting(words_ + 1, words_ + 1, words_ + 3, stream_);
+  waiter.join();
+  EXPECT_EQ(word(2), 1);
+}
+
+TEST_P(Streams, RecordedWorkGoesBeforeAnotherStreamsQueueIsFull) {
+  const Stream waiting(cudaStreamNonBlocking);
+  cudaEvent_t event = nullptr;
+  ASSERT_OK(cudaEventCreate(&event));
+  step([&] { add(0), launch_meeting(words_, words_, words_ + 2, stream_); });
+  ASSERT_EQ(word(2), 1);
+  std::fill_n(words_, 5, 0);
+  launch_meeting(words_, words_ + 1, words_ + 2, waiting);
+  step([&] {
+    launch_meeting(words_ + 1, words_ + 1, words_ + 3, stream_);
+    for (int i = 0; i < 2000; ++i) {
+      launch_add(words_ + 4, 1, waiting);
+      EXPECT_OK(cudaEventRecord(event, waiting));
+    }
+  });
+  ASSERT_OK(cudaDeviceSynchronize());
+  EXPECT_EQ(words_[2], 1);
+  EXPECT_OK(cudaEventDestroy(event));
 }
 
 // Loading a kernel waits for the one that is running, and that waits for one that is recorded.

@@ -155,6 +155,46 @@ TEST_P(Work, StaysInsideAGreenContext) {
 }
 #endif
 
+TEST_P(Work, MemoryMayBeUnpinnedOnceAnEventShowsItsCopyDone) {
+  alignas(4096) static int host[1024];
+  const DeviceInts data;
+  cudaEvent_t event = nullptr;
+  ASSERT_OK(cudaEventCreate(&event));
+  ASSERT_EQ(cuMemHostRegister(host, sizeof host, CU_MEMHOSTREGISTER_DEVICEMAP), CUDA_SUCCESS);
+  step([&] {
+    EXPECT_OK(cudaMemcpyAsync(data.get(), host, sizeof(int), cudaMemcpyHostToDevice, stream_));
+    EXPECT_OK(cudaEventRecord(event, stream_));
+    while (cudaEventQuery(event) == cudaErrorNotReady) std::this_thread::yield();
+    EXPECT_EQ(cuMemHostUnregister(host), CUDA_SUCCESS);
+    host[0] = 2;
+    EXPECT_OK(cudaMemcpyAsync(data.get(), host, sizeof(int), cudaMemcpyHostToDevice, stream_));
+    host[0] = 3;
+  });
+  EXPECT_EQ(data.first(), 2);
+  EXPECT_OK(cudaEventDestroy(event));
+}
+
+TEST_P(Work, ACopyToReadOnlyMemoryGetsTheDriversAnswer) {
+  alignas(4096) static int host[1024];
+  const DeviceInts data;
+  if (cudaHostRegister(host, sizeof host, cudaHostRegisterReadOnly) == cudaErrorNotSupported) {
+    cudaGetLastError();
+    GTEST_SKIP() << "the device cannot register memory for reading only";
+  }
+  const auto copy = [&] {
+    const cudaError_t copied = cudaMemcpyAsync(host, data.get(), sizeof(int), cudaMemcpyDeviceToHost, stream_);
+    const std::pair results(copied, cudaStreamSynchronize(stream_));
+    cudaGetLastError();
+    return results;
+  };
+  const auto plain = copy();
+  // A fault would end the context either way.
+  skips_clean_up_ = plain.second != cudaSuccess;
+  if (skips_clean_up_) GTEST_SKIP() << "the driver faults on it too";
+  step([&] { EXPECT_EQ(copy(), plain); });
+  EXPECT_OK(cudaHostUnregister(host));
+}
+
 FOR_BOTH_KINDS(Work);
 
 }  // namespace

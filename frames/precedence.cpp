@@ -1,0 +1,105 @@
+#include "frames/precedence.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+constinit thread_local uint32_t queued_calls = 0;
+
+template <class Wanted>
+cudaError_t submit_lanes(CUstream stream, Wanted wanted) {
+  return visit_lanes(stream, wanted, [](Lane& lane) { return lane.submit(); });
+}
+
+// The other streams' work that comes before `stream`'s without being asked to: blocking calls, and whatever the legacy
+// stream orders with it. `own` is its lane, if that is known, and `meets` says whether it meets the legacy stream.
+template <class Meets>
+cudaError_t submit_lanes_ahead_of(CUstream stream, const Lane* own, Meets meets) {
+  if (Recorder::any_holds_blocking_call()) {
+    TRY(submit_lanes(nullptr, [&](const Lane& lane) {
+      return lane.holds_blocking_call() && &lane != own && lane.is_for(lane.stream());
+    }));
+  }
+  if (stream == CU_STREAM_LEGACY) {
+    return submit_lanes(nullptr, [](const Lane& lane) {
+      return lane.stream() != CU_STREAM_LEGACY && lane.meets_legacy && lane.has_work();
+    });
+  }
+  if (legacy_lane_count.load(std::memory_order_relaxed) == 0 || !meets()) return cudaSuccess;
+  return submit_lanes(CU_STREAM_LEGACY, [](const Lane& lane) { return lane.has_work(); });
+}
+
+// Sends the held rounds that `wanted` picks, without holding the table's lock.
+template <class Wanted>
+cudaError_t submit_rounds(Wanted wanted) {
+  LaneTable& table = global<LaneTable>();
+  for (ContextId done = kNoContext; HeldRounds::any_is_following();) {
+    std::unique_lock lock(table.mutex);
+    const auto next = done == kNoContext ? table.shared_frames.begin() : table.shared_frames.upper_bound(done);
+    if (next == table.shared_frames.end()) break;
+    done = next->first;
+    const std::shared_ptr<SharedFrame> frame = next->second.shared;
+    lock.unlock();
+    const cudaError_t error = wanted(frame->rounds()) ? frame->rounds().stop_following() : cudaSuccess;
+    if (error == cudaSuccess) continue;
+    if (!is_beyond_cleanup(error)) return fail_to_submit(error);
+    frame->lose_rounds(error);
+  }
+  return cudaSuccess;
+}
+
+// The driver blocks once a stream's queue holds about a thousand calls, and what that stream waits for may be recorded
+// on another. So a lane that has been given nothing for some 600 calls is submitted.
+cudaError_t submit_idle_lanes_now_and_then() {
+  constexpr uint32_t kPeriod = 128;
+  constexpr uint32_t kQueriesForEach = 8;
+  if (++queued_calls % kPeriod != 0) return cudaSuccess;
+  for (Lane* lane = own_lanes; lane != nullptr; lane = lane->next_on_thread) {
+    if (lane->note_queries(kQueriesForEach)) TRY(lane->submit());
+  }
+  return submit_lanes(nullptr, [](Lane& lane) { return lane.is_shared && lane.note_queries(kQueriesForEach); });
+}
+
+}  // namespace
+
+cudaError_t submit_other_lanes_before(const Lane& lane) {
+  TRY(submit_idle_lanes_now_and_then());
+  return submit_lanes_ahead_of(lane.stream(), &lane, [&] { return lane.meets_legacy.load(); });
+}
+
+cudaError_t submit_rounds_naming(CUevent event) {
+  return submit_rounds([&](HeldRounds& rounds) { return rounds.follows(event); });
+}
+
+cudaError_t submit_other_rounds_naming(CUevent event, ContextId own) {
+  if (shared_frame_count.load(std::memory_order_relaxed) == 1) return cudaSuccess;
+  return submit_rounds([&](HeldRounds& rounds) { return rounds.context().id != own && rounds.follows(event); });
+}
+
+cudaError_t submit_lanes_before(const CallOrder& order) {
+  if (order.waits == CallOrder::Waits::kByPolling) {
+    for (CUevent event : order.events) TRY(event != nullptr ? submit_rounds_naming(event) : cudaSuccess);
+  } else if (order.reach != CallOrder::Reach::kOwn) {
+    // Any call but a query may use an event without naming it, as a graph's launch does.
+    TRY(submit_rounds([](const HeldRounds&) { return true; }));
+  }
+  if (order.reach == CallOrder::Reach::kAll) return submit_lanes(nullptr, [](const Lane&) { return true; });
+  const auto must_go = [&](Lane& lane) {
+    return order.waits == CallOrder::Waits::kMaybe ||
+           (order.waits == CallOrder::Waits::kByPolling && lane.note_queries(1));
+  };
+  if (order.reach == CallOrder::Reach::kStream) {
+    CUstream stream = spelled_out(order.stream);
+    TRY(submit_lanes_ahead_of(stream, nullptr, [&] { return meets_legacy(stream); }));
+    TRY(submit_lanes(stream, [&](const Lane& lane) { return lane.is_for(stream); }));
+  }
+  // Another thread's own frame ends without our help.
+  for (Lane* lane = own_lanes; lane != nullptr; lane = lane->next_on_thread) {
+    if (order.reach == CallOrder::Reach::kOwn || must_go(*lane)) TRY(lane->submit());
+  }
+  if (order.waits == CallOrder::Waits::kNever) return submit_idle_lanes_now_and_then();
+  if (shared_frame_count == 0) return cudaSuccess;
+  // Even an empty one: taking its lock is what lets a thread that is recording see the call under way.
+  return submit_lanes(nullptr, [&](Lane& lane) { return lane.is_shared && must_go(lane); });
+}
+
+}  // namespace cudart_lite_impl

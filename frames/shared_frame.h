@@ -1,0 +1,48 @@
+// What the lanes of one context's frame over all streams share. It serves frame after frame. Thread-safe.
+#pragma once
+
+#include "frames/held_rounds.h"
+
+namespace cudart_lite_impl {
+
+class SharedFrame {
+ public:
+  struct Outcome {
+    cudaError_t error = cudaSuccess;  // the first
+    Submission dearest = Submission::kNone;
+  };
+
+  explicit SharedFrame(const ContextRef& context) : rounds_(context) {}
+
+  const ContextRef& context() const { return rounds_.context(); }
+  HeldRounds& rounds() { return rounds_; }
+
+  void start() {
+    rounds_.start_frame();
+    const std::lock_guard guard(lock_);
+    outcome_ = {};
+  }
+
+  // Of the lanes that have left the frame, and of the held rounds.
+  Outcome outcome() {
+    const std::lock_guard guard(lock_);
+    return outcome_;
+  }
+
+  void note(Outcome part) {
+    const std::lock_guard guard(lock_);
+    if (outcome_.error == cudaSuccess) outcome_.error = part.error;
+    outcome_.dearest = std::max(outcome_.dearest, part.dearest);
+  }
+
+  void lose_rounds(cudaError_t error) {
+    if (rounds_.give_up()) note({error});
+  }
+
+ private:
+  HeldRounds rounds_;
+  SpinLock lock_;
+  Outcome outcome_;
+};
+
+}  // namespace cudart_lite_impl
