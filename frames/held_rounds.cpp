@@ -172,6 +172,7 @@ bool HeldRounds::follows(CUevent event) {
 bool HeldRounds::give_up() {
   const std::lock_guard guard(lock_);
   const bool has_lost = !order_.held().empty();
+  if (has_lost) ++losses_;
   forget();
   return has_lost;
 }

@@ -44,6 +44,8 @@ class HeldRounds {
   bool follows(CUevent event);
   // Forgets without sending. Returns whether that has lost anything.
   bool give_up();
+  // Changes whenever it has.
+  uint32_t losses() const { return losses_; }
 
  private:
   bool may_follow();
@@ -59,6 +61,7 @@ class HeldRounds {
   const ContextRef context_;
   static inline std::atomic<int> followers_{0};
   std::atomic<bool> may_hold_{false};
+  std::atomic<uint32_t> losses_{0};
 
   SpinLock lock_;
   bool is_following_ = false;

@@ -167,7 +167,8 @@ Lane* recording_lane(CUstream stream, SharedLane& held) {
   for (Lane* lane = own_lanes; lane != nullptr; lane = lane->next_on_thread) {
     if (lane->stream() == stream && lane->context().id == context) return lane;
   }
-  if (shared_frame_count.load(std::memory_order_relaxed) != 0) held = find_shared_lane(stream, context);
+  if (shared_frame_count.load(std::memory_order_relaxed) != 0 && !CallUnderWay::any_waits())
+    held = find_shared_lane(stream, context);
   return held.get();
 }
 

@@ -91,7 +91,8 @@ enum class Wait { kNone, kForReadBack, kOther };
 Wait wait_of(const MemoryWork& work, const Side& to, const Side& from) {
   const bool is_async = work.call == MemoryWork::Call::kAsync;
   const bool is_small = work.width * work.rows <= kMaxPageableBytes;
-  if (to.place == Place::kPinned && is_async) return Wait::kNone;
+  // A recorded blocking copy could land after it had failed, and a staged one would land out of its stream's order.
+  if (to.place == Place::kPinned) return is_async ? Wait::kNone : Wait::kOther;
   if (to.place != Place::kDevice) return is_small && work.rows == 1 ? Wait::kForReadBack : Wait::kOther;
   if (from.place == Place::kPageable && !is_small) return Wait::kOther;
   if (is_async) return Wait::kNone;

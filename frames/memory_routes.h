@@ -15,7 +15,7 @@ inline constexpr size_t kMaxPageableBytes = size_t{64} << 10;
 
 struct MemoryRoute {
   Transfer transfer;          // an upload's `from` is not set
-  bool is_read_back = false;  // the call waits for the copy
+  bool is_read_back = false;  // to pageable memory: the call waits, and `transfer.to` is not set
 };
 
 // What the driver has said of an allocation.

@@ -20,7 +20,7 @@ cudaError_t launch_unrecorded(const Launch& launch, const Target& target,
 template <class... Work>
 bool record_in(Lane& lane, const Work&... work) {
   const bool recorded = lane.record(work...);
-  // The work is safe either way, and the next call hears of a failure.
+  // A wait may have begun just now. The work is safe either way, and the next call hears of a failure.
   if (recorded && lane.is_shared && CallUnderWay::any_waits()) (void)lane.submit();
   return recorded;
 }
@@ -54,14 +54,12 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
 
 // The copy goes with the work before it, so that both cost one launch. The driver does the waiting, as the context's
 // flags say, and reports faults and prints what kernels have printed as it would for the copy itself.
-// It stops in pinned memory of ours, because after a failure it stays recorded and may run later.
 Recorded read_back(Lane& lane, const MemoryWork& work, MemoryRoute route) {
   StagingLease stop;
   if (!lane.has_work() || !lane.has_transfer_kernels() || any_capture_is_open()) return std::nullopt;
   const RelaxedCapture relaxed;
   if (stop.take(lane.context(), work.width) != cudaSuccess) return std::nullopt;
   route.transfer.to = to_device_pointer(stop.memory());
-  route.transfer.to_buffer = 0;
   const uint32_t losses = lane.losses();
   if (!lane.record(route.transfer, work)) return std::nullopt;
   if (const cudaError_t error = cu::StreamSynchronize(work.stream); error != cudaSuccess) {
@@ -111,7 +109,7 @@ Recorded take_event_work(const EventWork& work) {
 bool lets_allocation_ahead(CUstream stream) {
   SharedLane held;
   Lane* const lane = recording_lane(stream, held);
-  return lane != nullptr && lane->may_allocate_ahead();
+  return lane != nullptr && submit_idle_lanes_now_and_then() == cudaSuccess && lane->may_allocate_ahead();
 }
 
 void watch_lane(CUstream stream) {

@@ -3,7 +3,9 @@
 namespace cudart_lite_impl {
 namespace {
 
-constinit thread_local uint32_t queued_calls = 0;
+// Those of this thread, and those of all while a frame is shared.
+constinit thread_local uint32_t own_queued_calls = 0;
+std::atomic<uint32_t> queued_calls{0};
 
 template <class Wanted>
 cudaError_t submit_lanes(CUstream stream, Wanted wanted) {
@@ -47,19 +49,19 @@ cudaError_t submit_rounds(Wanted wanted) {
   return cudaSuccess;
 }
 
-// The driver blocks once a stream's queue holds about a thousand calls, and what that stream waits for may be recorded
-// on another. So a lane that has been given nothing for some 600 calls is submitted.
+}  // namespace
+
 cudaError_t submit_idle_lanes_now_and_then() {
   constexpr uint32_t kPeriod = 128;
-  constexpr uint32_t kQueriesForEach = 8;
-  if (++queued_calls % kPeriod != 0) return cudaSuccess;
-  for (Lane* lane = own_lanes; lane != nullptr; lane = lane->next_on_thread) {
-    if (lane->note_queries(kQueriesForEach)) TRY(lane->submit());
+  const auto is_idle = [](Lane& lane) { return lane.note_queries(8); };
+  if (++own_queued_calls % kPeriod == 0) {
+    for (Lane* lane = own_lanes; lane != nullptr; lane = lane->next_on_thread) {
+      if (is_idle(*lane)) TRY(lane->submit());
+    }
   }
-  return submit_lanes(nullptr, [](Lane& lane) { return lane.is_shared && lane.note_queries(kQueriesForEach); });
+  if (shared_frame_count.load(std::memory_order_relaxed) == 0 || ++queued_calls % kPeriod != 0) return cudaSuccess;
+  return submit_lanes(nullptr, [&](Lane& lane) { return lane.is_shared && is_idle(lane); });
 }
-
-}  // namespace
 
 cudaError_t submit_other_lanes_before(const Lane& lane) {
   TRY(submit_idle_lanes_now_and_then());

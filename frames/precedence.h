@@ -12,6 +12,10 @@ inline cudaError_t submit_lanes_ordered_with(const Lane& lane) {
   return is_alone ? cudaSuccess : submit_other_lanes_before(lane);
 }
 
+// Counts a call that adds to a stream. The driver blocks once a stream's queue holds about a thousand, and what that
+// stream waits for may be recorded on another. So a lane that has been given nothing for some 600 is submitted.
+cudaError_t submit_idle_lanes_now_and_then();
+
 cudaError_t submit_lanes_before(const CallOrder& order);
 // The held rounds that know the event: those of every context, or of every other one.
 cudaError_t submit_rounds_naming(CUevent event);

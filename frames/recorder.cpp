@@ -126,7 +126,7 @@ Recorded Recorder::record(const EventWork& work, bool meets_legacy) {
   if (!needs_staging(recorded_, kernels)) merge_transfers(recorded_, kernels, 0);
   const size_t command_count = recorded_.commands.size() + recorded_.frees.size();
   has_work_.store(true, std::memory_order_release);
-  is_followed_ = true;
+  if (!followed_since_) followed_since_ = frame_->rounds().losses();
   router_.forget_allocations();
   queries_.store(0, std::memory_order_relaxed);
   if (frame_->rounds().hold(work, recorded_, {&sender_of_rounds_, meets_legacy})) {
@@ -234,7 +234,7 @@ void Recorder::note_empty() {
 void Recorder::lose_work(cudaError_t error) {
   if (loss_ == cudaSuccess) loss_ = error;
   ++losses_;
-  if (std::exchange(is_followed_, false)) frame_->lose_rounds(error);
+  if (std::exchange(followed_since_, std::nullopt)) frame_->lose_rounds(error);
   recorded_.clear();
   planned_.clear();
   sent_ = 0;
@@ -243,9 +243,10 @@ void Recorder::lose_work(cudaError_t error) {
 }
 
 cudaError_t Recorder::leave_rounds() {
-  if (!is_followed_) return cudaSuccess;
+  if (!followed_since_) return cudaSuccess;
   TRY(frame_->rounds().stop_following());
-  is_followed_ = false;
+  // Another lane may have given up on them, with some of our work.
+  if (std::exchange(followed_since_, std::nullopt) != frame_->rounds().losses()) ++losses_;
   return cudaSuccess;
 }
 

@@ -111,8 +111,9 @@ class Recorder {
   StagingLease staging_;
   Sender sender_;
   std::shared_ptr<SharedFrame> frame_;
-  bool is_followed_ = false;  // its held rounds may know of this stream
-  Sender sender_of_rounds_;   // theirs, under their lock, while this is followed
+  // While its held rounds may know of this stream: their losses before that.
+  std::optional<uint32_t> followed_since_;
+  Sender sender_of_rounds_;  // theirs, under their lock, while this is followed
   std::optional<StandIn> stand_in_;
   bool may_be_capturing_ = true;
   const void* watcher_ = nullptr;  // the thread that called watch_for_bypass()

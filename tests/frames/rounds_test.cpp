@@ -80,7 +80,7 @@ class Rounds : public testing::Test {
   unsigned result(int side) const { return words_[side]; }
 
   const Stream root_;
-  const std::array<Stream, kSides> sides_;
+  std::array<Stream, kSides> sides_;
   cudaEvent_t forked_ = nullptr;
   std::array<cudaEvent_t, kSides> joined_{};
   int* words_ = nullptr;
@@ -233,6 +233,17 @@ TEST_F(SimulatedRounds, ThatAreLostFailTheFramesEnd) {
   ASSERT_OK(cudaDeviceSynchronize());
   for (int side = 0; side < kSides; ++side) expected_[side] = result(side);
   repeat([&] { rounds(); });
+}
+
+TEST_F(SimulatedRounds, AreNotLostToAFrameThatTakesASideOut) {
+  step([&] {
+    rounds();
+    SIMULATOR(Inject)("cuStreamWaitEvent", 1, CUDA_ERROR_OUT_OF_MEMORY, true);
+    EXPECT_FAILS(cudartLiteFrameBegin(sides_[0]), cudaErrorMemoryAllocation);
+    SIMULATOR(ClearInjections)();
+    rounds();
+  });
+  expect_results();
 }
 
 TEST_F(Rounds, LeaveEachEventAtItsLastRecording) {

@@ -150,10 +150,14 @@ TEST_P(Streams, RecordedWorkGoesBeforeAnotherStreamsQueueIsFull) {
   launch_meeting(words_, words_ + 1, words_ + 2, waiting);
   step([&] {
     launch_meeting(words_ + 1, words_ + 1, words_ + 3, stream_);
-    for (int i = 0; i < 2000; ++i) {
-      launch_add(words_ + 4, 1, waiting);
-      EXPECT_OK(cudaEventRecord(event, waiting));
-    }
+    const auto queue = [&] {
+      for (int i = 0; i < 50; ++i) {
+        launch_add(words_ + 4, 1, waiting);
+        EXPECT_OK(cudaEventRecord(event, waiting));
+      }
+    };
+    // Only a frame over all streams answers for other threads' calls.
+    for (int i = 0; i < 40; ++i) GetParam() == FrameKind::kAllStreams ? std::jthread(queue).join() : queue();
   });
   ASSERT_OK(cudaDeviceSynchronize());
   EXPECT_EQ(words_[2], 1);
@@ -238,6 +242,18 @@ TEST_P(Streams, NoFrameWaitsForAKernelThatWaitsForIt) {
     ASSERT_EQ(words_[2], 1) << "step " << i;
     ASSERT_EQ(simulated_modules(), modules) << "step " << i;
   }
+}
+
+TEST_P(SimulatedStreams, AnotherThreadsLongWaitCostsNoGraphs) {
+  const Stream waiting(cudaStreamNonBlocking);
+  add(0);
+  launch_meeting(words_ + 1, words_ + 2, words_ + 3, waiting);
+  const std::jthread waiter([&] { EXPECT_OK(cudaStreamSynchronize(waiting)); });
+  while (std::atomic_ref(words_[1]) == 0) std::this_thread::yield();
+  warm_up([&] { add(1, 100); });
+  EXPECT_LE(SIMULATOR(Calls)("cuGraphLaunch"), 10U * kWarmSteps);
+  std::atomic_ref(words_[2]).store(1);
+  EXPECT_EQ(word(), 100 * kWarmSteps);
 }
 
 TEST_P(SimulatedStreams, AQueryOfSomethingElseSubmitsNothing) {
