@@ -54,6 +54,7 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
 
 // The copy goes with the work before it, so that both cost one launch. The driver does the waiting, as the context's
 // flags say, and reports faults and prints what kernels have printed as it would for the copy itself.
+// It stops in pinned memory of ours, because after a failure it stays recorded and may run later.
 Recorded read_back(Lane& lane, const MemoryWork& work, MemoryRoute route) {
   StagingLease stop;
   if (!lane.has_work() || !lane.has_transfer_kernels() || any_capture_is_open()) return std::nullopt;

@@ -53,7 +53,8 @@ cudaError_t submit_rounds(Wanted wanted) {
 
 cudaError_t submit_idle_lanes_now_and_then() {
   constexpr uint32_t kPeriod = 128;
-  const auto is_idle = [](Lane& lane) { return lane.note_queries(8); };
+  constexpr uint32_t kQueriesForEach = 8;
+  const auto is_idle = [](Lane& lane) { return lane.note_queries(kQueriesForEach); };
   if (++own_queued_calls % kPeriod == 0) {
     for (Lane* lane = own_lanes; lane != nullptr; lane = lane->next_on_thread) {
       if (is_idle(*lane)) TRY(lane->submit());
