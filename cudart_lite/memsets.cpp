@@ -9,7 +9,7 @@ namespace {
 Recorded offer_fill(void* to, size_t pitch, int value, size_t width, size_t rows, CUstream stream,
                     MemoryWork::Call call) {
   return offer({.to = to,
-                .fill = static_cast<unsigned char>(value),
+                .fill = MemoryWork::Fill{static_cast<unsigned char>(value)},
                 .width = width,
                 .rows = rows,
                 .to_pitch = pitch,

@@ -103,12 +103,13 @@ Wait wait_of(const MemoryWork& work, const Side& to, const Side& from) {
 
 Transfer transfer_for(const MemoryWork& work, const Side& to, const Side& from) {
   Transfer transfer{.to = to_device_pointer(work.to),
-                    .from = work.fill ? *work.fill : to_device_pointer(work.from),
+                    .from = work.fill ? work.fill->value : to_device_pointer(work.from),
                     .width = static_cast<uint32_t>(work.width),
                     .rows = static_cast<uint32_t>(work.rows),
                     .to_pitch = static_cast<uint32_t>(work.rows > 1 ? work.to_pitch : 0),
                     .from_pitch = static_cast<uint32_t>(work.rows > 1 ? work.from_pitch : 0),
                     .to_host = to.place != Place::kDevice,
+                    .value_bytes = work.fill ? work.fill->bytes : uint8_t{1},
                     .to_buffer = to.buffer,
                     .from_buffer = from.buffer};
   if (from.place == Place::kPinned) transfer.source = Transfer::Source::kHost;
@@ -138,6 +139,7 @@ std::optional<MemoryRoute> Router::find_route(CUcontext context, const MemoryWor
   size_t bytes = 0;
   if (!multiply(work.width, work.rows, bytes) || bytes == 0 || bytes > kMaxRecordedBytes) return std::nullopt;
   if (work.rows == 1 && work.to_pitch != 0 && work.to_pitch < work.width) return std::nullopt;
+  if (work.fill && ((to_device_pointer(work.to) | work.to_pitch) & (work.fill->bytes - 1U)) != 0) return std::nullopt;
   const Side to = side_in(allocation_at(context, work.to), work.to, work.to_pitch, work);
   const Side from =
       work.fill ? Side{{Place::kDevice}} : side_in(allocation_at(context, work.from), work.from, work.from_pitch, work);

@@ -28,7 +28,7 @@ cudaError_t with_kernel_node(const Piece& piece, const KernelCall& call, Use use
 }
 
 CUDA_MEMSET_NODE_PARAMS memset_node(const Transfer& fill) {
-  return {fill.to, fill.width, static_cast<unsigned>(fill.from), 1, fill.width, 1};
+  return {fill.to, fill.width, static_cast<unsigned>(fill.from), fill.value_bytes, fill.width / fill.value_bytes, 1};
 }
 
 CUDA_MEMCPY3D copy_node(const Transfer& copy) {

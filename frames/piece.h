@@ -41,13 +41,14 @@ struct Transfer {
   enum class Source : uint8_t { kDevice, kHost, kFill, kUpload };
 
   CUdeviceptr to = 0;
-  uint64_t from = 0;  // an address; a fill's byte; an offset among the piece's uploads, whose rows are packed
+  uint64_t from = 0;  // an address; a fill's value; an offset among the piece's uploads, whose rows are packed
   uint32_t width = 0;
   uint32_t rows = 1;
   uint32_t to_pitch = 0;  // both are 0 if there is one row
   uint32_t from_pitch = 0;
   Source source = Source::kDevice;
   bool to_host = false;
+  uint8_t value_bytes = 1;  // of a fill: 1, 2 or 4. Its address, width and pitch are multiples of that
   // An address may come back with another allocation behind it.
   unsigned long long to_buffer = 0;
   unsigned long long from_buffer = 0;

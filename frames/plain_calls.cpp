@@ -25,9 +25,17 @@ cudaError_t call_kernel(const Piece& piece, const KernelCall& call, CUstream str
   return cu::LaunchKernelEx.unordered(&config, call.function, nullptr, arguments.extra());
 }
 
+template <class SetLine, class SetRows>
+cudaError_t call_fill(const Transfer& fill, CUstream stream, SetLine set_line, SetRows set_rows) {
+  const size_t count = fill.width / fill.value_bytes;
+  if (fill.rows == 1) return set_line.unordered(fill.to, fill.from, count, stream);
+  return set_rows.unordered(fill.to, fill.to_pitch, fill.from, count, fill.rows, stream);
+}
+
 cudaError_t call_fill(const Transfer& fill, CUstream stream) {
-  if (fill.rows == 1) return cu::MemsetD8Async.unordered(fill.to, fill.from, fill.width, stream);
-  return cu::MemsetD2D8Async.unordered(fill.to, fill.to_pitch, fill.from, fill.width, fill.rows, stream);
+  if (fill.value_bytes == 1) return call_fill(fill, stream, cu::MemsetD8Async, cu::MemsetD2D8Async);
+  if (fill.value_bytes == 2) return call_fill(fill, stream, cu::MemsetD16Async, cu::MemsetD2D16Async);
+  return call_fill(fill, stream, cu::MemsetD32Async, cu::MemsetD2D32Async);
 }
 
 cudaError_t call_copy(const Piece& piece, const Transfer& copy, CUstream stream) {

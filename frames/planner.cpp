@@ -38,12 +38,18 @@ bool is_carried(const Transfer& transfer, const TransferKernels* kernels) {
 
 size_t round_up_to_words(size_t bytes) { return (bytes + 3) / 4 * 4; }
 
+uint32_t word_of(const Transfer& fill) {
+  return static_cast<uint32_t>(fill.from) * (fill.value_bytes == 1   ? 0x01010101U
+                                             : fill.value_bytes == 2 ? 0x10001U
+                                                                     : 1U);
+}
+
 BatchEntry entry_for(const Transfer& transfer, uint32_t carried_at) {
   BatchEntry entry{transfer.to, transfer.from, 0, 0, transfer.to_pitch, transfer.from_pitch, BatchEntry::kMemory, 0};
   uint64_t alignment = transfer.to | transfer.width | transfer.to_pitch;
   if (transfer.source == Transfer::Source::kFill) {
     entry.source = BatchEntry::kFill;
-    entry.from = transfer.from * 0x01010101;
+    entry.from = word_of(transfer);
   } else if (transfer.source == Transfer::Source::kUpload) {
     entry.source = BatchEntry::kCarried;
     entry.from = carried_at;
@@ -51,7 +57,7 @@ BatchEntry entry_for(const Transfer& transfer, uint32_t carried_at) {
   } else {
     alignment |= transfer.from | transfer.from_pitch;
   }
-  entry.unit = alignment % 16 == 0 ? 16 : alignment % 4 == 0 ? 4 : 1;
+  entry.unit = alignment % 16 == 0 ? 16 : alignment % 4 == 0 ? 4 : transfer.value_bytes;
   entry.row_units = transfer.width / entry.unit;
   entry.units = entry.row_units * transfer.rows;
   return entry;
@@ -182,7 +188,8 @@ void merge_transfers(Piece& piece, const TransferKernels* kernels, CUdeviceptr s
 uint64_t identity_of(const Command& command) {
   if (const KernelCall* call = std::get_if<KernelCall>(&command)) return call->identity;
   const Transfer& transfer = *std::get_if<Transfer>(&command);
-  return ~(2 * static_cast<uint64_t>(transfer.source) + (transfer.to_host ? 1 : 0));
+  return ~(8 * uint64_t{transfer.value_bytes} + 2 * static_cast<uint64_t>(transfer.source) +
+           (transfer.to_host ? 1 : 0));
 }
 
 uint64_t signature_of(std::span<const Command> commands) {

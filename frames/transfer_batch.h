@@ -11,13 +11,13 @@ struct BatchEntry {
   enum Source : uint32_t { kMemory, kFill, kCarried };
 
   uint64_t to;
-  uint64_t from;  // an address; a fill's byte, four times over; an offset in the batch
+  uint64_t from;  // an address; a fill's value, repeated to a word; an offset in the batch
   uint32_t row_units;
   uint32_t units;
   uint32_t to_pitch;
   uint32_t from_pitch;
   Source source;
-  uint32_t unit;  // what a thread moves at once: 1, 4 or, unless it is carried, 16 bytes
+  uint32_t unit;  // what a thread moves at once: 1 or 4 bytes; 2 in a fill; 16 unless it is carried
 };
 static_assert(sizeof(BatchEntry) == 40);
 

@@ -5,7 +5,7 @@
 #define TRANSFER_KERNEL_PTX(name, bytes)                                                                             \
   ".visible .entry " name "(.param .align 16 .b8 batch[" bytes                                                       \
   "]) {\n"                                                                                                           \
-  ".reg .pred done, wide, word, single, memory, carried, load;\n"                                                    \
+  ".reg .pred done, wide, word, half, single, memory, carried, load;\n"                                              \
   ".reg .b32 entry, index, stride, count, row_units, row, column, unit, source, to_pitch, from_pitch, a, b, c, d;\n" \
   ".reg .b64 base, at, to, from, offset, target, origin;\n"                                                          \
   "mov.u64 base, batch;\n"                                                                                           \
@@ -21,6 +21,7 @@
   "ld.param.u32 unit, [at+36];\n"                                                                                    \
   "setp.eq.u32 wide, unit, 16;\n"                                                                                    \
   "setp.eq.u32 word, unit, 4;\n"                                                                                     \
+  "setp.eq.u32 half, unit, 2;\n"                                                                                     \
   "setp.eq.u32 single, unit, 1;\n"                                                                                   \
   "setp.eq.u32 memory, source, 0;\n"                                                                                 \
   "setp.eq.u32 carried, source, 2;\n"                                                                                \
@@ -48,6 +49,7 @@
   "and.pred load, carried, single; @load ld.param.u8 a, [origin];\n"                                                 \
   "@wide st.global.v4.u32 [target], {a, b, c, d};\n"                                                                 \
   "@word st.global.u32 [target], a;\n"                                                                               \
+  "@half st.global.u16 [target], a;\n"                                                                               \
   "@single st.global.u8 [target], a;\n"                                                                              \
   "add.u32 index, index, stride;\n"                                                                                  \
   "bra next;\n"                                                                                                      \

@@ -19,10 +19,15 @@ struct MemoryWork {
   // What the call's name promises: see "API synchronization behavior" in the runtime's manual.
   enum class Call { kAsync, kBlocking, kBlockingOnSymbol };
 
+  struct Fill {
+    uint32_t value;
+    uint8_t bytes = 1;  // of the value: 1, 2 or 4
+  };
+
   void* to;
   const void* from = nullptr;
-  std::optional<unsigned char> fill{};  // in place of `from`
-  size_t width;
+  std::optional<Fill> fill{};  // in place of `from`
+  size_t width;                // in bytes
   size_t rows = 1;
   size_t to_pitch = 0;
   size_t from_pitch = 0;

@@ -35,13 +35,18 @@ size_t merged_length(std::vector<Command> commands) {
   return piece.commands.size();
 }
 
+// Repeats the low bytes of `value`.
+void repeat(uint8_t* to, size_t bytes, uint64_t value, size_t value_bytes) {
+  for (size_t i = 0; i < bytes; ++i) to[i] = static_cast<uint8_t>(value >> i % value_bytes * 8);
+}
+
 void run_transfer(const Piece& piece, const Transfer& transfer, Memory& memory) {
   const void* const origin = transfer.source == Source::kUpload ? static_cast<const void*>(piece.uploads.data())
                                                                 : static_cast<const void*>(memory.data());
   for (size_t row = 0; row < transfer.rows; ++row) {
     uint8_t* const to = &memory[transfer.to + row * transfer.to_pitch];
     if (transfer.source == Source::kFill) {
-      memset(to, static_cast<int>(transfer.from), transfer.width);
+      repeat(to, transfer.width, transfer.from, transfer.value_bytes);
     } else {
       memcpy(to, static_cast<const uint8_t*>(origin) + transfer.from + row * transfer.from_pitch, transfer.width);
     }
@@ -54,9 +59,10 @@ void run_entry(const BatchEntry& entry, const std::byte* batch, Memory& memory) 
     const size_t to = entry.to + row * entry.to_pitch + offset, from = entry.from + row * entry.from_pitch + offset;
     ASSERT_EQ(to % entry.unit, 0U);
     if (entry.source == BatchEntry::kFill) {
-      memset(&memory[to], static_cast<uint8_t>(entry.from), entry.unit);
+      repeat(&memory[to], entry.unit, entry.from, 4);
       continue;
     }
+    ASSERT_NE(entry.unit, 2U);
     ASSERT_EQ(from % entry.unit, 0U);
     memcpy(&memory[to], entry.source == BatchEntry::kCarried ? static_cast<const void*>(batch + from) : &memory[from],
            entry.unit);
@@ -85,7 +91,7 @@ Memory result_of(const Piece& piece) {
 
 // Of any alignment. A copy's two sides lie in different halves of the memory.
 Transfer random_transfer(std::mt19937& random, Piece& piece) {
-  const uint32_t alignment = 1U << (random() % 3 * 2);
+  const uint32_t alignment = 1U << random() % 5;
   const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % (limit / alignment) * alignment); };
   const uint32_t half = random() % 2 * 2048;
   Transfer transfer = copy(half + below(1024), 2048 - half + below(1024), alignment + below(200));
@@ -95,7 +101,10 @@ Transfer random_transfer(std::mt19937& random, Piece& piece) {
     transfer.to_pitch = transfer.width + below(64);
     transfer.from_pitch = transfer.source == Source::kUpload ? transfer.width : transfer.width + below(64);
   }
-  if (transfer.source == Source::kFill) transfer.from = random() % 256;
+  if (transfer.source == Source::kFill) {
+    transfer.value_bytes = std::min(1U << random() % 3, alignment);
+    transfer.from = random() >> (32 - 8 * transfer.value_bytes);
+  }
   if (transfer.source == Source::kUpload) {
     transfer.from = piece.uploads.size();
     for (size_t i = 0; i < transfer.bytes(); ++i) piece.uploads.push_back(static_cast<std::byte>(random()));
