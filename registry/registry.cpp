@@ -56,8 +56,12 @@ struct Registry {
   std::mutex mutex;
   Images images;  // in order of id
   uint64_t unloads_seen = 0;
+  uint64_t edition = 0;
 
-  void release() { images = Images(); }
+  void release() {
+    images = Images();
+    ++edition;
+  }
 
   Images::iterator first_from(ImageId id) {
     return std::ranges::lower_bound(images, id, {}, [](const auto& image) { return image->id; });
@@ -98,7 +102,9 @@ template <class Change>
 void change_image(void** handle, Change change) noexcept {
   if (handle == nullptr) return;
   try {
-    const std::lock_guard lock(global<Registry>().mutex);
+    Registry& registry = global<Registry>();
+    const std::lock_guard lock(registry.mutex);
+    ++registry.edition;
     change(image_of(handle));
   } catch (const std::exception&) {
     incomplete = true;
@@ -115,6 +121,7 @@ bool remove_last(Wanted wanted) {
   if (found == registry.images.rend()) return false;
   const std::unique_ptr<RegisteredImage> image = std::move(*found);
   registry.images.erase(std::next(found).base());
+  ++registry.edition;
   lock.unlock();
   if (const ImageListener listener = image_listener) listener(image->id);
   return true;
@@ -183,6 +190,13 @@ ImageId image_of_symbol(const void* key, Symbol& symbol) {
     if (found != image.symbols.end()) symbol = copy_of(*found);
     return found != image.symbols.end();
   });
+}
+
+uint64_t registry_edition() {
+  drop_unmapped_images();
+  Registry& registry = global<Registry>();
+  const std::lock_guard lock(registry.mutex);
+  return registry.edition;
 }
 
 bool is_registered(ImageId id) {

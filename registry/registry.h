@@ -40,6 +40,9 @@ ImageId image_of_handle(void** handle);
 // Of several images with this host address, the first registered. A managed variable is also found by its own address.
 ImageId image_of_symbol(const void* key, Symbol& symbol);
 
+// Changes whenever an image or symbol comes or goes.
+uint64_t registry_edition();
+
 bool is_registered(ImageId id);
 // Each of these gives an empty result for an image that has left.
 std::vector<Symbol> symbols_of(ImageId id);

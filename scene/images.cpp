@@ -126,13 +126,6 @@ cudaError_t remove_own_image(Instance& instance, ImageId id) {
   }
 }
 
-bool has_hidden_symbols(Scene& scene) {
-  for (Source source = scene.source_after(0); source; source = scene.source_after(source.id())) {
-    if (source.own && !source.own->all_symbols_known) return true;
-  }
-  return false;
-}
-
 cudaError_t uncover_symbol(Instance& instance, cudartLiteSymbolKind kind, const char* name) {
   Scene& scene = *instance.scene;
   const std::string mangled = mangle_variable(name);

@@ -25,7 +25,6 @@ cudaError_t remove_own_image(Instance& instance, ImageId id);
 // Compressed code does not show its variables and references, so this asks the driver for one by its full name.
 // If some image has it, the scene lists it from now on.
 cudaError_t uncover_symbol(Instance& instance, cudartLiteSymbolKind kind, const char* name);
-bool has_hidden_symbols(Scene& scene);
 
 cudaError_t fail_unknown_image(const Scene& scene, ImageId id);
 

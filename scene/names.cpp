@@ -36,13 +36,21 @@ std::string without_signature(std::string_view plain) {
   return std::string(without_last_group(comparable(plain), '(', ')'));
 }
 
-NameMatch match_name(std::string_view wanted, const char* mangled) {
-  if (wanted == mangled) return NameMatch::kExact;
-  const std::string query = comparable(wanted.starts_with("::") ? wanted.substr(2) : wanted);
+std::string comparable_query(std::string_view wanted) {
+  return comparable(wanted.starts_with("::") ? wanted.substr(2) : wanted);
+}
+
+std::array<std::string, 3> qualified_forms(const char* mangled) {
   const std::string full = comparable(os::demangle(mangled));
   const std::string_view instance = without_last_group(full, '(', ')');
+  return {full, std::string(instance), std::string(without_last_group(instance, '<', '>'))};
+}
+
+NameMatch match_name(std::string_view wanted, const char* mangled) {
+  if (wanted == mangled) return NameMatch::kExact;
+  const std::string query = comparable_query(wanted);
   NameMatch best = NameMatch::kNone;
-  for (const std::string_view form : {std::string_view(full), instance, without_last_group(instance, '<', '>')}) {
+  for (const std::string& form : qualified_forms(mangled)) {
     if (form == query) return NameMatch::kQualified;
     if (!wanted.starts_with("::") && form.ends_with("::" + query)) best = NameMatch::kPartial;
   }

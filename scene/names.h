@@ -1,6 +1,7 @@
 // Matching the names that people write against the names that compilers make.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,11 @@ enum class NameMatch { kNone, kPartial, kQualified, kExact };
 
 // `wanted` may leave out the return type, leading namespaces, template arguments and parameters. Spaces do not count.
 NameMatch match_name(std::string_view wanted, const char* mangled);
+
+// A match is kQualified if the first of these gives one of the second's: with parameters, without them, and without
+// template arguments too.
+std::string comparable_query(std::string_view wanted);
+std::array<std::string, 3> qualified_forms(const char* mangled);
 
 // "void a::b<int>(float*)" gives "a::b<int>".
 std::string without_signature(std::string_view plain);

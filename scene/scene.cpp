@@ -63,6 +63,26 @@ Source Scene::source_of(const void* key, Symbol& symbol) {
   return found;
 }
 
+bool Scene::has_hidden_symbols() {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(own_images_, [](const auto& image) { return !image.second->all_symbols_known; });
+}
+
+uint64_t Scene::edition_of_own_images() {
+  const std::lock_guard lock(mutex_);
+  return own_images_.empty() ? 0 : generation_.load();
+}
+
+std::shared_ptr<const SymbolIndex> Scene::kept_index() {
+  const std::lock_guard lock(mutex_);
+  return index_;
+}
+
+void Scene::keep_index(std::shared_ptr<const SymbolIndex> index) {
+  const std::lock_guard lock(mutex_);
+  index_.swap(index);
+}
+
 cudaError_t Scene::instance_in(const ContextRef& context, Instance*& instance) {
   if (!is_default() && context.handle != settings_.context.handle) {
     return fail(cudaErrorIllegalState, "scene \"%s\" belongs to another context than the current one", name());
@@ -250,10 +270,10 @@ cudaError_t Scene::unload_all(int own_entries) {
 void Scene::drop_image(ImageId id) noexcept {
   std::shared_ptr<Library> unloading;
   const std::lock_guard lock(mutex_);
-  own_images_.erase(id);
+  const bool had_own = own_images_.erase(id) != 0;
   unloading = value_at(libraries_, id);
   libraries_.erase(id);
-  if (unloading) invalidate();
+  if (unloading || had_own) invalidate();
 }
 
 }  // namespace cudart_lite_impl

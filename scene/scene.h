@@ -16,6 +16,7 @@
 namespace cudart_lite_impl {
 
 class Scene;
+class SymbolIndex;
 struct Account;
 
 // The last few kernels launched, for the message about a fault. Threads that race may lose an entry.
@@ -73,6 +74,14 @@ class Scene {
   Source source(ImageId id);
   Source source_after(ImageId id);
   Source source_of(const void* key, Symbol& symbol);
+
+  // Whether some image of its own does not show all its symbols.
+  bool has_hidden_symbols();
+  // The same for all scenes that have only the registered images. Otherwise it changes whenever the scene's own do.
+  uint64_t edition_of_own_images();
+  // Keeps an index for the catalog, which checks that it is current.
+  std::shared_ptr<const SymbolIndex> kept_index();
+  void keep_index(std::shared_ptr<const SymbolIndex> index);
 
   // Fails if the scene belongs to another context.
   cudaError_t instance_in(const ContextRef& context, Instance*& instance);
@@ -143,6 +152,7 @@ class Scene {
   boost::container::flat_map<ImageId, std::shared_ptr<const OwnImage>> own_images_;
   boost::container::flat_map<ImageId, std::shared_ptr<Library>> libraries_;
   std::vector<std::shared_ptr<Library>> retired_;
+  std::shared_ptr<const SymbolIndex> index_;
 };
 
 }  // namespace cudart_lite_impl
