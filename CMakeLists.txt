@@ -25,15 +25,17 @@ find_package(Threads REQUIRED)
 
 include(cmake/Library.cmake)
 include(cmake/DriverSignatures.cmake)
+include(cmake/DriverArchive.cmake)
 include(cmake/ReplaceRuntime.cmake)
 
-# A project that embeds this one gets the archive and nothing else.
+# A project that embeds this one gets the archives and nothing else.
 if(NOT PROJECT_IS_TOP_LEVEL)
   # These rules install nothing by default. They let it export libraries that link cudart_lite::cudart_lite.
-  install(TARGETS cudart_lite EXPORT cudart_lite ARCHIVE DESTINATION lib COMPONENT cudart_lite EXCLUDE_FROM_ALL)
+  install(TARGETS cudart_lite cudart_lite_driver EXPORT cudart_lite
+    ARCHIVE DESTINATION lib COMPONENT cudart_lite EXCLUDE_FROM_ALL)
   install(EXPORT cudart_lite NAMESPACE cudart_lite:: FILE cudart_lite-targets.cmake DESTINATION lib/cmake/cudart_lite
     COMPONENT cudart_lite EXCLUDE_FROM_ALL)
-  export(TARGETS cudart_lite NAMESPACE cudart_lite:: FILE cudart_lite-targets.cmake)
+  export(TARGETS cudart_lite cudart_lite_driver NAMESPACE cudart_lite:: FILE cudart_lite-targets.cmake)
   return()
 endif()
 

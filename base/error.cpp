@@ -57,14 +57,17 @@ const char* sentence_for(cudaError_t error) { return errors.noted == error ? err
 
 cudaError_t report(cudaError_t error, const char* function) {
   if (error == cudaErrorNotReady) return error;
+  report_detail(error, function);
+  return errors.last = error;
+}
+
+void report_detail(cudaError_t error, const char* function) {
   if (errors.noted != error) fail(error, "%s", error_message(error));
   const FaultExplainer explain = is_sticky(error) ? fault_explainer.load() : nullptr;
   const bool is_news = explain == nullptr || explain();
   snprintf(errors.detail, sizeof errors.detail, "%s: %s", function, errors.sentence);
   errors.noted = cudaSuccess;
-  errors.last = error;
   if (is_news && error != cudaErrorCudartUnloading) log(cudartLiteLogError, "%s", errors.detail);
-  return error;
 }
 
 cudaError_t peek_last_error() { return errors.last; }

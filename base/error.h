@@ -33,6 +33,9 @@ cudaError_t require(Pointer pointer, const char* what) {
 // Makes `error` the thread's last error and its sentence the detail, as `function` returns it to the host.
 COLD cudaError_t report(cudaError_t error, const char* function);
 
+// The same without the last error, which a failure of the driver API must leave alone.
+COLD void report_detail(cudaError_t error, const char* function);
+
 cudaError_t peek_last_error();
 cudaError_t take_last_error();
 const char* error_detail();

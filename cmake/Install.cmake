@@ -4,7 +4,7 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cudart_lite)
 
-install(TARGETS cudart_lite EXPORT cudart_lite INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS cudart_lite cudart_lite_driver EXPORT cudart_lite INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS cudart_lite_shared LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cudart_lite/shared)
 install(DIRECTORY include/cudart_lite TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
@@ -17,8 +17,10 @@ install(FILES cmake/ReplaceRuntime.cmake ${PROJECT_BINARY_DIR}/package/cudart_li
 
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include_dir)
-configure_file(cmake/cudart_lite.pc.in package/cudart_lite.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/package/cudart_lite.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(file cudart_lite.pc cudart_lite_driver.pc)
+  configure_file(cmake/${file}.in package/${file} @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/package/${file} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_FILE_NAME

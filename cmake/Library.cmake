@@ -33,7 +33,6 @@ endfunction()
 # What a warm call runs of the lower layers is inline, so the rest of them is compiled for size.
 cudart_lite_add_objects(cudart_lite_objects -O2 cudart_lite frames launch)
 cudart_lite_add_objects(cudart_lite_small_objects -Os textures scene registry driver base)
-set(objects $<TARGET_OBJECTS:cudart_lite_objects> $<TARGET_OBJECTS:cudart_lite_small_objects>)
 
 # Gives the static form of the C++ library that the compiler uses.
 function(cudart_lite_find_cxx_runtime result)
@@ -68,18 +67,25 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-prog-name=ld.bfd
   OUTPUT_VARIABLE gnu_ld OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_program(CUDART_LITE_GNU_LD NAMES ${gnu_ld} ${CMAKE_LINKER} REQUIRED)
 
-# The archive has one member, so a linker takes all of it or none, and never fills gaps from libcudart.
-set(cudart_lite_object ${PROJECT_BINARY_DIR}/cudart_lite.o)
-add_custom_command(OUTPUT ${cudart_lite_object}
-  COMMAND ${CMAKE_COMMAND} -DLINKER=${CUDART_LITE_GNU_LD} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY}
-          "-DOBJECTS=${objects}" "-DRUNTIME=${cxx_runtime}" -DOUTPUT=${cudart_lite_object}
-          -P ${CMAKE_CURRENT_LIST_DIR}/Seal.cmake
-  DEPENDS cudart_lite_objects cudart_lite_small_objects ${objects} ${CMAKE_CURRENT_LIST_DIR}/Seal.cmake
-  COMMENT "Sealing the library into one object" VERBATIM)
+# cudart_lite_add_archive(NAME API_PATTERN OBJECT_LIBRARY...)
+#
+# The archive has one member, NAME.o, so a linker takes all of it or none, and never fills gaps from NVIDIA's library.
+function(cudart_lite_add_archive name api_pattern)
+  set(sealed ${PROJECT_BINARY_DIR}/${name}.o)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Seal.cmake)
+  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  add_custom_command(OUTPUT ${sealed}
+    COMMAND ${CMAKE_COMMAND} -DLINKER=${CUDART_LITE_GNU_LD} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY}
+            -DAPI=${api_pattern} "-DOBJECTS=${objects}" "-DRUNTIME=${cxx_runtime}" -DOUTPUT=${sealed} -P ${script}
+    DEPENDS ${ARGN} ${objects} ${script}
+    COMMENT "Sealing ${name} into one object" VERBATIM)
+  add_library(${name} STATIC ${sealed})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+endfunction()
 
-add_library(cudart_lite STATIC ${cudart_lite_object})
+cudart_lite_add_archive(cudart_lite "^_?_?cuda" cudart_lite_objects cudart_lite_small_objects)
+set(cudart_lite_object ${PROJECT_BINARY_DIR}/cudart_lite.o)
 add_library(cudart_lite::cudart_lite ALIAS cudart_lite)
-set_target_properties(cudart_lite PROPERTIES LINKER_LANGUAGE C)
 target_include_directories(cudart_lite INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # Before 2.34, glibc keeps threads and dlopen in libraries of their own.
 target_link_libraries(cudart_lite INTERFACE CUDA::toolkit pthread ${CMAKE_DL_LIBS})

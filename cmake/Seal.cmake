@@ -1,7 +1,8 @@
-# Joins OBJECTS and what they use of the C++ RUNTIME archives into one object, OUTPUT, that defines only the API.
-# Usage: cmake -DLINKER=... -DNM=... -DOBJCOPY=... -DOBJECTS=... -DRUNTIME=... -DOUTPUT=... -P Seal.cmake
+# Joins OBJECTS and what they use of the C++ RUNTIME archives into one object, OUTPUT, that defines only names that
+# start as the pattern API says.
+# Usage: cmake -DLINKER=... -DNM=... -DOBJCOPY=... -DAPI=... -DOBJECTS=... -DRUNTIME=... -DOUTPUT=... -P Seal.cmake
 cmake_minimum_required(VERSION 3.22)
-set(api_name "^(__)?cuda[A-Za-z0-9_]+$")
+set(api_name "${API}[A-Za-z0-9_]+$")
 
 function(list_symbols result)
   execute_process(COMMAND ${NM} --portability --extern-only ${ARGN} OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
@@ -25,7 +26,8 @@ execute_process(COMMAND ${LINKER} -r --unique --gc-sections -z muldefs ${roots} 
 
 # lld collects the routine that finds handlers, without a word. Every exception would then pass through the library.
 list_symbols(joined --defined-only ${OUTPUT}.joined)
-if(NOT __gxx_personality_v0 IN_LIST joined)
+list_symbols(needed --undefined-only ${OBJECTS})
+if(__gxx_personality_v0 IN_LIST needed AND NOT __gxx_personality_v0 IN_LIST joined)
   message(FATAL_ERROR "${LINKER} dropped the C++ runtime's exception handling. Name GNU ld in CUDART_LITE_GNU_LD.")
 endif()
 

@@ -16,7 +16,7 @@ cudaError_t check_arguments(const Target& target, std::span<const size_t> sizes)
     TRY(find_foreign_function(target.function, unused));
     return fail(cudaErrorInvalidDeviceFunction, "it is a handle of the driver, not of a scene");
   }
-  TRY(target.resolved->library->read_parameters(*target.resolved));
+  TRY(target.resolved->read_parameters());
   const Parameters& parameters = target.resolved->parameters;
   if (sizes.size() != parameters.size()) {
     return fail(cudaErrorInvalidValue, "it takes %zu arguments, and was given %zu", parameters.size(), sizes.size());

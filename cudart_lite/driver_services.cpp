@@ -3,6 +3,7 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "cudart_lite/driver_bridge.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 #include "driver/known_values.h"
@@ -26,7 +27,9 @@ cudaError_t find_entry_point(const char* symbol, void** function, unsigned versi
   TRY(require(symbol, "symbol"));
   TRY(require(function, "funcPtr"));
   TRY(check_flags(flags, cudaEnableLegacyStream | cudaEnablePerThreadDefaultStream));
-  return cu::GetProcAddress(symbol, function, static_cast<int>(version), flags, status...);
+  TRY(cu::GetProcAddress(symbol, function, static_cast<int>(version), flags, status...));
+  replace_entry_point({symbol, static_cast<int>(version), function});
+  return cudaSuccess;
 }
 
 #if CUDART_VERSION >= 12000

@@ -129,6 +129,7 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* kernel) {
   return entry([&] {
     Resolved* resolved = nullptr;
     TRY(find_registered_kernel(kernel, resolved));
+    resolved->library->hand_out(resolved->function, CodeKind::kFunction, last_usable_context());
     if (function != nullptr) *function = resolved->function;
     return cudaSuccess;
   });
@@ -140,7 +141,9 @@ cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* kernel) {
     Resolved* resolved = nullptr;
     TRY(require(handle, "kernelPtr"));
     TRY(find_registered_kernel(kernel, resolved));
-    return resolved->library->kernel_of(*resolved, *handle);
+    TRY(resolved->library->kernel_of(*resolved, *handle));
+    resolved->library->hand_out(*handle, CodeKind::kKernel);
+    return cudaSuccess;
   });
 }
 #endif

@@ -2,6 +2,7 @@
 #include "cudart_lite/attribute_checks.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "scene/host_code.h"
 
 #if CUDART_VERSION >= 12080
 
@@ -46,7 +47,10 @@ cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* path, cu
 }
 
 cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
-  return entry_to_free([&] { return cu::LibraryUnload(library); });
+  return entry_to_free([&] {
+    forget_host_code(library);
+    return cu::LibraryUnload(library);
+  });
 }
 
 cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {

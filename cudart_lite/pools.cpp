@@ -21,22 +21,9 @@ static_assert(offsetof(cudaMemPoolProps, location) == offsetof(CUmemPoolProps, l
 namespace {
 
 template <class Allocate, class... Pool>
-cudaError_t allocate_beside_frames(Allocate allocate, void** pointer, size_t bytes, cudaStream_t stream, Pool... pool) {
-  const CallUnderWay call({CallOrder::Reach::kStream, CallOrder::Waits::kNever, stream});
-  // Memory that is allocated ahead of a frame's recorded work is merely ready sooner.
-  const cudaError_t error = may_allocate_ahead(stream)
-                                ? allocate.unordered(to_device_output(pointer), bytes, pool..., stream)
-                                : allocate(to_device_output(pointer), bytes, pool..., stream);
-  if (error != cudaErrorMemoryAllocation) return error;
-  // A frame on any stream may hold the free that makes room.
-  TRY(submit_frames_before({CallOrder::Reach::kAll, CallOrder::Waits::kNever}));
-  return allocate(to_device_output(pointer), bytes, pool..., stream);
-}
-
-template <class Allocate, class... Pool>
 cudaError_t allocate_in_order(Allocate allocate, void** pointer, size_t bytes, cudaStream_t stream, Pool... pool) {
-  TRY(any_frame_is_open() ? allocate_beside_frames(allocate, pointer, bytes, stream, pool...)
-                          : allocate(to_device_output(pointer), bytes, pool..., stream));
+  TRY(allocate_beside_frames(stream,
+                             [&] { return allocate.unordered(to_device_output(pointer), bytes, pool..., stream); }));
   return count_allocation(*pointer, bytes, [&] { return cu::MemFreeAsync(to_device_pointer(*pointer), stream); });
 }
 

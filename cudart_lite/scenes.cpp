@@ -147,6 +147,14 @@ cudaError_t cudartLiteSceneFindSymbol(cudartLiteScene_t scene, cudartLiteSymbolK
   });
 }
 
+cudaError_t cudartLiteSceneGetModule(cudartLiteScene_t scene, cudartLiteImage_t image, CUmodule* module) {
+  return instance_entry(scene, [&](Instance& instance) {
+    TRY(require(module, "module"));
+    *module = nullptr;
+    return hand_out_module(instance, image, *module);
+  });
+}
+
 cudaError_t cudartLiteSceneAddImage(cudartLiteScene_t scene, const char* name, const void* data, size_t bytes,
                                     cudartLiteImage_t* image) {
   return instance_entry(scene, [&](Instance& instance) {

@@ -62,9 +62,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return entry_to_free([&] {
     if (is_default_stream(stream)) return fail(cudaErrorInvalidResourceHandle, "a default stream cannot be destroyed");
-    // Work that cannot be submitted keeps the stream.
-    TRY(submit_frames_before({CallOrder::Reach::kStream, CallOrder::Waits::kNever, stream}));
-    forget_stream(stream);
+    TRY(forget_stream(stream));
     return cu::StreamDestroy(stream);
   });
 }

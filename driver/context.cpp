@@ -78,6 +78,13 @@ cudaError_t ensure_context() {
   return ensure_context(id);
 }
 
+ContextId current_context_id() {
+  CUcontext context = nullptr;
+  ContextId id = kNoContext;
+  const bool has_one = cu::CtxGetCurrent(&context) == cudaSuccess && context != nullptr;
+  return has_one && cu::CtxGetId(context, &id) == cudaSuccess ? id : kNoContext;
+}
+
 cudaError_t current_device(int& ordinal) {
   CUcontext context = nullptr;
   CUdevice device = 0;

@@ -46,6 +46,9 @@ inline void note_no_context() { context_detail::known.may_be_current = false; }
 // For a thread with no context that works on an object of this one, so that a fault is told as this one's.
 inline void note_context_of_work(ContextId id) { context_detail::known = {id, false}; }
 
+// The current context's id, or kNoContext. It creates, revives and retains none, and needs only the driver's library.
+ContextId current_context_id();
+
 // The rest needs ensure_driver() first.
 
 // The ordinal of the current context's device, or of the one that would be chosen. Creates no context.

@@ -69,10 +69,7 @@ struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
 
  private:
   cudaError_t after_frames(Parameters... arguments) const {
-    const CallOrder order = order_of_call(Order, arguments...);
-    const CallUnderWay call(order);
-    const cudaError_t error = submit_frames_before(order);
-    return error == cudaSuccess || Order == Ordering::kLoading ? unordered(arguments...) : error;
+    return call_after_frames(Order, order_of_call(Order, arguments...), [&] { return unordered(arguments...); });
   }
 
   static void* address() { return function_table[static_cast<size_t>(Id)].load(std::memory_order_acquire); }

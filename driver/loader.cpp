@@ -44,6 +44,7 @@ const char* name_of(FunctionId id) {
 
 using GetProcAddress = CUresult (*)(const char*, void**, int, cuuint64_t, void*);
 std::atomic<GetProcAddress> get_proc_address{nullptr};  // set once a usable driver is found
+std::atomic<void*> driver_library{nullptr};
 std::atomic<int> found_version{0};
 
 int major_of(int version) { return version / 1000; }
@@ -90,20 +91,24 @@ NEVER_INLINE cudaError_t find_driver() {
   TRY(check_version(reinterpret_cast<PFN_cuDriverGetVersion_v2020>(get_version)));
   void* const look_up = os::find_export(library, "cuGetProcAddress_v2");
   if (look_up == nullptr) return fail(cudaErrorInsufficientDriver, "%s does not export cuGetProcAddress_v2", path);
+  driver_library = library;
   get_proc_address = reinterpret_cast<GetProcAddress>(look_up);
   return cudaSuccess;
+}
+
+CUresult ask_for(const char* name, int version, bool per_thread, void*& address) {
+  const auto flags = per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
+  const CUresult result = get_proc_address.load()(name, &address, version, flags, nullptr);
+  if (result != CUDA_SUCCESS) address = nullptr;
+  return result;
 }
 
 // Leaves the function's slot null if the driver lacks it.
 CUresult look_up(FunctionId id, void*& address) {
   const FunctionRequest& request = kRequests[static_cast<size_t>(id)];
-  const GetProcAddress get_address = get_proc_address;
   address = nullptr;
-  if (get_address == nullptr || is_forked_child() || request.version > found_version) return CUDA_SUCCESS;
-  const auto flags =
-      request.per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
-  const CUresult result = get_address(name_of(id), &address, request.version, flags, nullptr);
-  if (result != CUDA_SUCCESS) address = nullptr;
+  if (get_proc_address == nullptr || is_forked_child() || request.version > found_version) return CUDA_SUCCESS;
+  const CUresult result = ask_for(name_of(id), request.version, request.per_thread, address);
   function_table[static_cast<size_t>(id)].store(address, std::memory_order_release);
   return result != CUDA_ERROR_NOT_FOUND ? result : CUDA_SUCCESS;
 }
@@ -138,6 +143,14 @@ cudaError_t initialise_driver() {
     exit_watch.arm();
   }
   return error;
+}
+
+void* find_driver_export(const char* symbol) { return os::find_export(driver_library, symbol); }
+
+void* find_driver_entry_point(const char* name, int version, bool per_thread) {
+  void* address = nullptr;
+  (void)ask_for(name, version, per_thread, address);
+  return address;
 }
 
 int driver_version() { return found_version; }

@@ -12,6 +12,12 @@ cudaError_t ensure_driver_library();
 // The same, and initialises it. Prefer ensure_driver(), which also finds the devices.
 cudaError_t initialise_driver();
 
+// These two need the driver's library, and give null for what it lacks.
+// What a program that is linked with the driver would call under this symbol.
+void* find_driver_export(const char* symbol);
+// What cuGetProcAddress gives.
+void* find_driver_entry_point(const char* name, int version, bool per_thread);
+
 // The version of the driver that was found, even one too old to use, or 0.
 int driver_version();
 

@@ -88,6 +88,13 @@ class CallUnderWay {
   const uint64_t weight_;
 };
 
+template <class Call>
+cudaError_t call_after_frames(Ordering ordering, const CallOrder& order, const Call& call) {
+  const CallUnderWay under_way(order);
+  const cudaError_t error = submit_frames_before(order);
+  return error == cudaSuccess || ordering == Ordering::kLoading ? call() : error;
+}
+
 // Counts calls of one kind. What was built under one count is good for as long as the count stays.
 class ChangeCount {
  public:

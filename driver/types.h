@@ -12,6 +12,7 @@ using CUlibrary = struct CUlib_st*;
 using CUkernel = struct CUkern_st*;
 enum CUlibraryOption : int { CU_LIBRARY_BINARY_IS_PRESERVED = 1 };
 using PFN_cuCtxGetId_v12000 = CUresult (*)(CUcontext, unsigned long long*);
+using PFN_cuKernelGetAttribute_v12000 = CUresult (*)(int*, CUfunction_attribute, CUkernel, CUdevice);
 using PFN_cuKernelGetFunction_v12000 = CUresult (*)(CUfunction*, CUkernel);
 using PFN_cuKernelSetAttribute_v12000 = CUresult (*)(CUfunction_attribute, int, CUkernel, CUdevice);
 using PFN_cuKernelSetCacheConfig_v12000 = CUresult (*)(CUkernel, CUfunc_cache, CUdevice);

@@ -58,14 +58,26 @@ void copy_argument(std::byte* to, const void* from, uint32_t size) {
   }
 }
 
+// The buffer that a launch's `extra` names. Empty if that holds anything but the buffer and its size.
+std::span<const std::byte> packed_arguments(void** extra) {
+  const std::byte* data = nullptr;
+  const size_t* size = nullptr;
+  for (int pair = 0; pair < 2 && *extra != CU_LAUNCH_PARAM_END; ++pair, extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) data = static_cast<const std::byte*>(extra[1]);
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) size = static_cast<const size_t*>(extra[1]);
+  }
+  if (data == nullptr || size == nullptr || *extra != CU_LAUNCH_PARAM_END) return {};
+  return {data, *size};
+}
+
 }  // namespace
 
-LaunchCommand::LaunchCommand(const Launch& launch, Resolved& kernel)
+LaunchCommand::LaunchCommand(const Launch& launch, KernelRecord& kernel)
     : launch_(launch),
       kernel_(kernel),
       identity_(kernel.serial.load(std::memory_order_relaxed)),
       stamp_(identity_ + (uint64_t{setting_changes.finished()} << 32)),
-      is_recordable_(!launch.immediate && launch.extra == nullptr && !kernel.library->has_bindings()) {
+      is_recordable_(!launch.immediate && !driver_api_binds_references.load(std::memory_order_relaxed)) {
   for (const CUlaunchAttribute& attribute : launch.attributes) is_recordable_ &= take_attribute(attribute);
   if (!launch.cooperative) return;
   CUlaunchAttribute cooperative{};
@@ -113,9 +125,14 @@ bool LaunchCommand::is_proven_exactly() const {
   return std::ranges::any_of(kernel_.proven.exact, [hash](const std::atomic<uint64_t>& each) { return each == hash; });
 }
 
+bool LaunchCommand::has_all_arguments() const {
+  if (launch_.extra == nullptr) return launch_.arguments != nullptr || kernel_.parameters.empty();
+  const size_t bytes = packed_arguments(launch_.extra).size();
+  return launch_.arguments == nullptr && bytes != 0 && bytes == kernel_.argument_bytes();
+}
+
 bool LaunchCommand::is_proven() const {
-  return (is_within_proven_limits() || is_proven_exactly()) &&
-         (launch_.arguments != nullptr || kernel_.parameters.empty());
+  return (is_within_proven_limits() || is_proven_exactly()) && has_all_arguments();
 }
 
 // Threads that race here can only lose a widening, or combine limits that were each accepted.
@@ -137,11 +154,16 @@ void LaunchCommand::prove() const {
 
 void LaunchCommand::add_to(Piece& piece) const {
   const std::span<const Parameter> parameters(kernel_.parameters.data(), kernel_.parameters.size());
-  const Slice arguments =
-      piece.add_arguments(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size);
+  const Slice arguments = piece.add_arguments(kernel_.argument_bytes());
   std::byte* const packed = piece.arguments_at(arguments).data();
-  void** argument = launch_.arguments;
-  for (const Parameter& parameter : parameters) copy_argument(packed + parameter.offset, *argument++, parameter.size);
+  if (launch_.extra == nullptr) [[likely]] {
+    void** argument = launch_.arguments;
+    for (const auto& [offset, size] : parameters) copy_argument(packed + offset, *argument++, size);
+  } else {
+    // Without the gaps, which may hold anything.
+    const std::byte* const given = packed_arguments(launch_.extra).data();
+    for (const auto& [offset, size] : parameters) copy_argument(packed + offset, given + offset, size);
+  }
   Slice attributes;
   if (!attributes_.empty()) [[unlikely]] {
     attributes = {static_cast<uint32_t>(piece.attributes.size()), static_cast<uint32_t>(attributes_.size())};

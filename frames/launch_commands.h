@@ -8,10 +8,10 @@
 
 namespace cudart_lite_impl {
 
-// One launch of a scene's kernel, as a frame sees it.
+// One launch of a known kernel, as a frame sees it.
 class LaunchCommand {
  public:
-  LaunchCommand(const Launch& launch, Resolved& kernel);
+  LaunchCommand(const Launch& launch, KernelRecord& kernel);
 
   // False for what no frame records, however often the driver accepts it.
   bool is_recordable() const { return is_recordable_; }
@@ -23,13 +23,14 @@ class LaunchCommand {
 
  private:
   bool take_attribute(const CUlaunchAttribute& attribute);
+  bool has_all_arguments() const;
   bool is_within_proven_limits() const;
   bool is_proven_exactly() const;
   void widen_proven_limits() const;
   uint64_t exact_hash() const;
 
   const Launch& launch_;
-  Resolved& kernel_;
+  KernelRecord& kernel_;
   uint64_t identity_;
   const uint64_t stamp_;  // changes with anything that can narrow what the driver accepts
   bool is_recordable_;

@@ -25,14 +25,29 @@ bool record_in(Lane& lane, const Work&... work) {
   return recorded;
 }
 
+// Null if it is unknown, or may use texture or surface references.
+KernelRecord* find_recordable_kernel(const Launch& launch, const Target& target) {
+  Resolved* own = target.resolved;
+  if (own == nullptr && target.instance != nullptr) own = target.instance->own_handles.find(launch.kernel);
+  if (own != nullptr) [[likely]]
+    return own->library->has_bindings() ? nullptr : own;
+  return runtime_binds_references ? nullptr : find_host_kernel(launch.kernel, last_usable_context());
+}
+
+cudaError_t launch_unknown_kernel(const Launch& launch, const Target& target) {
+  if (target.resolved != nullptr) return launch_unrecorded(launch, target);
+  // The first launch of a kernel that the host has loaded may load its code.
+  const bool has_run = target.instance != nullptr && target.instance->driver_handles.find(launch.kernel) != nullptr;
+  TRY(launch_unrecorded(launch, target, has_run ? CallOrder::Waits::kNever : CallOrder::Waits::kMaybe));
+  // A stream that has a lane is the current context's, so that is where the kernel has run.
+  if (SharedLane held; !runtime_binds_references && recording_lane(launch.stream, held) != nullptr)
+    learn_host_kernel(launch.kernel, last_usable_context());
+  return cudaSuccess;
+}
+
 cudaError_t take_launch(const Launch& launch, const Target& target) {
-  Resolved* const kernel =
-      target.resolved != nullptr ? target.resolved : target.instance->own_handles.find(launch.kernel);
-  if (kernel == nullptr) {
-    // The first launch of a kernel that the host has loaded may load its code.
-    const bool is_known = target.instance->driver_handles.find(launch.kernel) != nullptr;
-    return launch_unrecorded(launch, target, is_known ? CallOrder::Waits::kNever : CallOrder::Waits::kMaybe);
-  }
+  KernelRecord* const kernel = find_recordable_kernel(launch, target);
+  if (kernel == nullptr) return launch_unknown_kernel(launch, target);
   const LaunchCommand command(launch, *kernel);
   if (!command.is_recordable()) return launch_unrecorded(launch, target);
   if (command.is_proven()) [[likely]] {
@@ -45,8 +60,7 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
   }
   // A kernel's first launch may wait for the GPU, to load it or to make room for its stack.
   const CallOrder::Waits waits = kernel->has_parameters ? CallOrder::Waits::kNever : CallOrder::Waits::kMaybe;
-  const bool can_be_copied =
-      cu::FuncGetParamInfo.available() && kernel->library->read_parameters(*kernel) == cudaSuccess;
+  const bool can_be_copied = cu::FuncGetParamInfo.available() && kernel->read_parameters() == cudaSuccess;
   TRY(launch_unrecorded(launch, target, waits));
   if (can_be_copied) command.prove();
   return cudaSuccess;

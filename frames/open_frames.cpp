@@ -14,13 +14,6 @@ namespace {
 
 std::atomic<uint64_t> frames_submitted[static_cast<size_t>(Submission::kPlain) + 1];
 
-ContextId current_context_id() {
-  CUcontext context = nullptr;
-  ContextId id = kNoContext;
-  if (cu::CtxGetCurrent(&context) == cudaSuccess && context != nullptr) (void)cu::CtxGetId(context, &id);
-  return id;
-}
-
 // A default stream can have a frame in each context, and then the current context's is meant.
 cudaError_t find_own_lane(CUstream stream, Lane*& found) {
   found = nullptr;

@@ -76,13 +76,27 @@ inline Recorded offer_free(void* pointer, CUstream stream) {
   return any_frame_is_open() ? frame_hooks.load()->free(pointer, stream) : std::nullopt;
 }
 
-inline bool may_allocate_ahead(CUstream stream) {
-  return any_frame_is_open() && frame_hooks.load()->may_allocate_ahead(stream);
+// `allocate` makes a stream-ordered allocation in the driver, and leaves frames alone.
+template <class Allocate>
+cudaError_t allocate_beside_frames(CUstream stream, const Allocate& allocate) {
+  if (!any_frame_is_open()) return allocate();
+  const CallOrder order{CallOrder::Reach::kStream, CallOrder::Waits::kNever, stream};
+  const CallUnderWay call(order);
+  // Memory that is allocated ahead of a frame's recorded work is merely ready sooner.
+  cudaError_t error = frame_hooks.load()->may_allocate_ahead(stream) ? cudaSuccess : submit_frames_before(order);
+  if (error == cudaSuccess) error = allocate();
+  if (error != cudaErrorMemoryAllocation) return error;
+  // A frame on any stream may hold the free that makes room.
+  TRY(submit_frames_before({CallOrder::Reach::kAll, CallOrder::Waits::kNever}));
+  return allocate();
 }
 
 // Call these before destroying one: they submit what is recorded for it, and drop its cached graphs.
-inline void forget_stream(CUstream stream) {
+// Work that cannot be submitted keeps the stream.
+inline cudaError_t forget_stream(CUstream stream) {
+  TRY(submit_frames_before({CallOrder::Reach::kStream, CallOrder::Waits::kNever, stream}));
   if (const FrameHooks* hooks = frame_hooks.load()) hooks->forget(stream, nullptr);
+  return cudaSuccess;
 }
 inline void forget_context(CUcontext context) {
   if (const FrameHooks* hooks = frame_hooks.load()) hooks->forget(nullptr, context);

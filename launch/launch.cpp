@@ -106,7 +106,9 @@ CUlaunchConfig driver_config(const Launch& launch) {
           static_cast<unsigned>(launch.attributes.size())};
 }
 
-cudaError_t launch_in_driver(const Launch& launch, const Target& target) { return call_driver(launch, target); }
+cudaError_t launch_in_driver(const Launch& launch, const Target& target) {
+  return target.host_call != nullptr ? (*target.host_call)() : call_driver(launch, target);
+}
 
 cudaError_t submit_launch(const Launch& launch, const Target& target) { return submit(launch, target); }
 

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "driver/host_call.h"
 #include "scene/current.h"
 #include "scene/lookup.h"
 
@@ -40,9 +41,10 @@ class PackedArguments {
 
 // A launch's kernel in the current scene.
 struct Target {
-  Instance* instance = nullptr;
-  Resolved* resolved = nullptr;   // null for a driver's handle
-  CUfunction function = nullptr;  // or that handle, unchecked: the driver launches a cudaKernel_t as well
+  Instance* instance = nullptr;         // null in a launch through the driver API
+  Resolved* resolved = nullptr;         // null for a driver's handle
+  CUfunction function = nullptr;        // or that handle, unchecked: the driver launches a cudaKernel_t as well
+  const HostCall* host_call = nullptr;  // makes a launch through the driver API
 };
 
 cudaError_t find_target(const void* kernel, Target& target);

@@ -60,7 +60,7 @@ cudaError_t find_broken_limit(cudaError_t error, const Launch& launch, const Tar
   TRY(check_kernel_limits(error, launch, target.function));
   Resolved* const kernel = target.resolved;
   if (kernel == nullptr || launch.arguments != nullptr || launch.extra != nullptr) return error;
-  const bool needs_arguments = kernel->library->read_parameters(*kernel) == cudaSuccess && !kernel->parameters.empty();
+  const bool needs_arguments = kernel->read_parameters() == cudaSuccess && !kernel->parameters.empty();
   if (needs_arguments) return fail(error, "the arguments are null");
   return error;
 }

@@ -10,9 +10,16 @@ void AddressTable::insert(const void* key, void* value) {
 }
 
 void AddressTable::clear() {
+  if (count_ == 0) return;
   for (size_t i = 0; table_ && i <= table_->mask; ++i) table_->slots[i].key = nullptr;
   count_ = 0;
   ++clears_;
+}
+
+void AddressTable::release() {
+  readable_ = nullptr;
+  table_ = nullptr;
+  count_ = 0;
 }
 
 void AddressTable::place(Table& table, const void* key, void* value) {

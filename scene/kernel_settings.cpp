@@ -52,6 +52,7 @@ cudaError_t KernelSettings::set_cache_config(CUfunc_cache config) const {
   CUdevice device = 0;
   TRY(cu::CtxGetDevice(&device));
   const bool changes = own_ == nullptr || own_->cache_config != config;
+  if (own_ == nullptr) exchange_cache_config(function_, kUnknownCacheConfig);
   TRY(kernel_ == nullptr ? apply(changes, cu::FuncSetCacheConfig, function_, config)
                          : apply(changes, cu::KernelSetCacheConfig, kernel_, config, device));
   if (own_ != nullptr) own_->cache_config = config;

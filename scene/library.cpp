@@ -3,11 +3,6 @@
 #include "base/log.h"
 
 namespace cudart_lite_impl {
-namespace {
-
-std::atomic<uint64_t> last_serial{0};
-
-}  // namespace
 
 cudaError_t look_up_in_module(CUmodule module, const char* name, Resolved& resolved) {
   switch (resolved.kind) {
@@ -39,6 +34,7 @@ cudaError_t Library::load(const ImageCode& code) {
 
 cudaError_t Library::unload() {
   if (handle_ == nullptr) return cudaSuccess;
+  if (is_handed_out_) forget_host_code(handle_);
   const cudaError_t error = cu::LibraryUnload(handle_);
   if (error != cudaSuccess && !is_beyond_cleanup(error)) return error;
   handle_ = nullptr;
@@ -81,7 +77,6 @@ cudaError_t Library::resolve(ContextId context, const Symbol& symbol, Resolved*&
 
   auto fresh = std::make_unique<Resolved>();
   fresh->kind = symbol.kind;
-  fresh->serial = ++last_serial;
   fresh->library = this;
   fresh->key = symbol.key;
   fresh->name = symbol.name;
@@ -95,20 +90,9 @@ cudaError_t Library::resolve(ContextId context, const Symbol& symbol, Resolved*&
   return cudaSuccess;
 }
 
-// The driver tells the number of parameters only by refusing the one past the end.
-cudaError_t Library::read_parameters(Resolved& kernel) {
-  if (kernel.has_parameters) return cudaSuccess;
-  Parameters parameters;
-  for (size_t offset = 0, size = 0;;) {
-    const cudaError_t error = cu::FuncGetParamInfo(kernel.function, parameters.size(), &offset, &size);
-    if (error == cudaErrorInvalidValue) break;
-    TRY(error);
-    parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
-  }
-  const std::lock_guard lock(mutex_);
-  if (!kernel.has_parameters) kernel.parameters = std::move(parameters);
-  kernel.has_parameters = true;
-  return cudaSuccess;
+void Library::hand_out(const void* handle, CodeKind kind, ContextId context) {
+  is_handed_out_ = true;
+  note_scene_code(handle_, {handle, kind, context});
 }
 
 Resolved* Library::find(ContextId context, const void* key) {
@@ -137,12 +121,11 @@ cudaError_t Library::kernel_of(Resolved& resolved, CUkernel& kernel) const {
 }
 
 void Library::note_new_settings(const Resolved& kernel) {
+  if (is_handed_out_) note_new_settings_in(handle_);
   const std::lock_guard lock(mutex_);
   for (const auto& [context, module] : modules_) {
     const auto found = module.symbols.find(kernel.key);
-    if (found == module.symbols.end()) continue;
-    found->second->serial = ++last_serial;
-    found->second->cache_config = kUnknownCacheConfig;
+    if (found != module.symbols.end()) found->second->note_new_settings();
   }
 }
 
@@ -160,6 +143,7 @@ void Library::set_binding(Resolved& reference, std::shared_ptr<Binding> binding)
   const std::lock_guard lock(mutex_);
   reference.binding.swap(binding);
   has_bindings_ = true;
+  runtime_binds_references = true;
 }
 
 cudaError_t Library::refresh_bindings(ContextId context) {

@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <boost/container/flat_map.hpp>
-#include <boost/container/small_vector.hpp>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -12,41 +11,18 @@
 #include "driver/context.h"
 #include "registry/registry.h"
 #include "scene/bindings.h"
+#include "scene/host_code.h"
+#include "scene/kernel_record.h"
 
 namespace cudart_lite_impl {
 
 class Library;
 
-struct Parameter {
-  uint32_t offset;
-  uint32_t size;
-  bool operator==(const Parameter&) const = default;
-};
-using Parameters = boost::container::small_vector<Parameter, 8>;
-
-// What the driver has accepted in launches of one kernel. Frames record only what this covers.
-struct ProvenShapes {
-  std::atomic<uint64_t> stamp{0};  // the next three count only while this is the kernel's current one
-  std::atomic<uint32_t> block{0};
-  std::atomic<uint32_t> threads{0};
-  std::atomic<uint32_t> shared_bytes{0};
-  std::atomic<uint32_t> exact_count{0};
-  std::atomic<uint64_t> exact[4]{};  // hashes of the latest launches that prove nothing about any other
-};
-
-inline constexpr int kUnknownCacheConfig = -1;
-
 // A symbol in one scene and context. It lives as long as its library and its context.
-struct Resolved {
+struct Resolved : KernelRecord {
   cudartLiteSymbolKind kind = cudartLiteSymbolKernel;
-  CUfunction function = nullptr;
   std::atomic<CUkernel> kernel{nullptr};  // once Library::kernel_of() has given it
-  std::atomic<uint64_t> serial{0};        // unlike a CUfunction never reused, and new after each change of settings
-  std::atomic<int> cache_config{kUnknownCacheConfig};  // as last set, which the driver cannot tell
   Library* library = nullptr;
-  std::atomic<bool> has_parameters{false};
-  Parameters parameters;  // once Library::read_parameters() has succeeded
-  ProvenShapes proven;
   CUdeviceptr address = 0;
   size_t size = 0;
   Reference reference;
@@ -78,8 +54,8 @@ class Library {
   cudaError_t kernel_of(Resolved& resolved, CUkernel& kernel) const;
   // Gives the kernel a new serial in every context.
   void note_new_settings(const Resolved& kernel);
-  // Needs a 12.4 driver. It is left until somebody needs it, since it ends in a failed call that the driver logs.
-  cudaError_t read_parameters(Resolved& kernel);
+  // Call it as the host is given a handle from this library, so that frames can record what the host launches with it.
+  void hand_out(const void* handle, CodeKind kind, ContextId context = kNoContext);
 
   Resolved* find(ContextId context, const void* key);
   // By a CUfunction, or a CUkernel that kernel_of() has given.
@@ -101,6 +77,7 @@ class Library {
 
   CUlibrary handle_ = nullptr;
   std::atomic<bool> has_bindings_{false};
+  std::atomic<bool> is_handed_out_{false};
   std::mutex mutex_;
   boost::container::flat_map<ContextId, Module> modules_;
 };

@@ -1,5 +1,8 @@
 #include "scene/prepare.h"
 
+#include "scene/images.h"
+#include "scene/load_errors.h"
+
 namespace cudart_lite_impl {
 namespace {
 
@@ -36,6 +39,23 @@ cudaError_t prepare_kernels(Instance& instance, std::span<const void* const> ker
     if (resolved == nullptr)
       return fail(cudaErrorInvalidDeviceFunction, "%p is no kernel of scene \"%s\"", kernel, instance.scene->name());
   }
+  return cudaSuccess;
+}
+
+cudaError_t hand_out_module(Instance& instance, ImageId id, CUmodule& module) {
+  Scene& scene = *instance.scene;
+  const Source source = scene.source(id);
+  if (!source) return fail_unknown_image(scene, id);
+  std::shared_ptr<Library> library;
+  cudaError_t error = scene.library_of(source, library);
+  if (error == cudaSuccess) error = library->module_in(instance.context.id, module);
+  if (error != cudaSuccess) {
+    if (const ImageCode code = source.code(); code.get() != nullptr) explain_load_error(error, code.get());
+    return fail_while(error, "cannot load an image of %s", source.name().c_str());
+  }
+  // Another thread has just replaced it, and this library may go with our reference.
+  if (library != scene.loaded_library(id)) return hand_out_module(instance, id, module);
+  library->hand_out(module, CodeKind::kModule, instance.context.id);
   return cudaSuccess;
 }
 

@@ -11,4 +11,6 @@ namespace cudart_lite_impl {
 cudaError_t prepare_all(Instance& instance);
 cudaError_t prepare_kernels(Instance& instance, std::span<const void* const> kernels);
 
+cudaError_t hand_out_module(Instance& instance, ImageId id, CUmodule& module);
+
 }  // namespace cudart_lite_impl

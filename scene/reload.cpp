@@ -54,8 +54,8 @@ cudaError_t copy_attribute(CUfunction from, const KernelSettings& to, CUfunction
 
 cudaError_t carry_kernel(Resolved& old, Resolved& fresh) {
   constexpr int kDefaultSharedBytes = 48 * 1024;
-  TRY(old.library->read_parameters(old));
-  TRY(fresh.library->read_parameters(fresh));
+  TRY(old.read_parameters());
+  TRY(fresh.read_parameters());
   if (old.parameters != fresh.parameters) {
     return fail(cudaErrorInvalidValue, "the parameters of %s have changed in number, size or alignment",
                 os::demangle(old.name).c_str());

@@ -136,6 +136,10 @@ cudaError_t cudartLiteSceneDescribeSymbol(cudartLiteScene_t scene, const void* h
 cudaError_t cudartLiteSceneFindSymbol(cudartLiteScene_t scene, cudartLiteSymbolKind kind, const char* name,
                                       const void** handle);
 
+/* Loads an image and gives its CUmodule, for the driver API. The scene owns it: it is valid until the image is reloaded
+ * or removed, or the scene or its context goes. */
+cudaError_t cudartLiteSceneGetModule(cudartLiteScene_t scene, cudartLiteImage_t image, struct CUmod_st** module);
+
 /* Copies a fatbin, cubin or PTX text into the scene and loads it. */
 cudaError_t cudartLiteSceneAddImage(cudartLiteScene_t scene, const char* name, const void* data, size_t bytes,
                                     cudartLiteImage_t* image);

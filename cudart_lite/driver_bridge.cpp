@@ -1,0 +1,189 @@
+// The library's side of the driver archive. Nothing here creates or retains a context, or touches the last error.
+#include "cudart_lite/driver_bridge.h"
+
+#include <cstring>
+
+#include "base/fork.h"
+#include "base/log.h"
+#include "cudart_lite/entry.h"
+#include "driver/captures.h"
+#include "driver/loader.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+// Written once, before the module's constructors run.
+constinit std::span<const ArchiveFunction> archive_functions;
+
+// Frames take work for the context that the thread last worked in, so this makes that the current one.
+bool has_frames_for_work() {
+  if (!any_frame_is_open()) return false;
+  if (is_known_context_current(last_usable_context())) return true;
+  const ContextId context = current_context_id();
+  if (context != kNoContext) note_context_of_work(context);
+  return context != kNoContext;
+}
+
+// Makes a call as its purpose needs.
+class CallMaker {
+ public:
+  explicit CallMaker(const DriverCall& call) : call_(call) {}
+
+  cudaError_t operator()(std::monostate) const { return in_order(); }
+
+  cudaError_t operator()(const Launch& launch) const {
+    if (!has_frames_for_work()) return in_order();
+    return frame_hooks.load()->launch(launch, {.function = as_function(launch.kernel), .host_call = &call_.make});
+  }
+  cudaError_t operator()(const MemoryWork& work) const {
+    return unless(has_frames_for_work() ? offer(work) : Recorded());
+  }
+  cudaError_t operator()(const EventWork& work) const {
+    return unless(has_frames_for_work() ? offer(work) : Recorded());
+  }
+
+  cudaError_t operator()(purpose::Allocation) const {
+    return has_frames_for_work() ? allocate_beside_frames(call_.order.stream, call_.make) : in_order();
+  }
+  cudaError_t operator()(purpose::Free free) const {
+    return unless(has_frames_for_work() ? offer_free(to_pointer(free.pointer), call_.order.stream) : Recorded());
+  }
+
+  cudaError_t operator()(purpose::StreamEnd) const {
+    if (!is_default_stream(call_.order.stream)) TRY(forget_stream(call_.order.stream));
+    return in_order();
+  }
+  cudaError_t operator()(purpose::EventEnd end) const {
+    TRY(forget_event(end.event));
+    return in_order();
+  }
+  cudaError_t operator()(purpose::ContextEnd end) const {
+    if (end.context != nullptr) forget_context(end.context);
+    return in_order();
+  }
+
+  cudaError_t operator()(purpose::CaptureBegin) const {
+    return begin_counted_capture([&] { return in_order(); });
+  }
+  cudaError_t operator()(purpose::CaptureEnd) const { return note_capture_ended(in_order()); }
+
+  cudaError_t operator()(const purpose::NewCode& code) const;
+  cudaError_t operator()(purpose::CodeEnd end) const {
+    forget_host_code(end.handle);
+    return in_order();
+  }
+
+  cudaError_t operator()(const purpose::FunctionAttribute& set) const {
+    return unless_it_is(set.value, [&](int* now) { return cu::FuncGetAttribute(now, set.attribute, set.function); });
+  }
+  cudaError_t operator()(const purpose::KernelAttribute& set) const {
+    return unless_it_is(set.value,
+                        [&](int* now) { return cu::KernelGetAttribute(now, set.attribute, set.kernel, set.device); });
+  }
+  cudaError_t operator()(const purpose::CacheConfig& set) const {
+    const int before = exchange_cache_config(set.function, kUnknownCacheConfig);
+    TRY(before != kUnknownCacheConfig && before == set.config ? call_.make() : in_order());
+    exchange_cache_config(set.function, set.config);
+    return cudaSuccess;
+  }
+
+  cudaError_t operator()(purpose::ReferenceBinding) const {
+    driver_api_binds_references = true;
+    return in_order();
+  }
+  cudaError_t operator()(purpose::NoMoreRounds) const {
+    rounds_are_ruled_out = true;
+    return in_order();
+  }
+
+  cudaError_t operator()(const purpose::EntryPoint& wanted) const {
+    TRY(in_order());
+    replace_entry_point(wanted);
+    return cudaSuccess;
+  }
+
+ private:
+  cudaError_t in_order() const;
+  cudaError_t unless(Recorded recorded) const { return recorded ? *recorded : in_order(); }
+
+  // Engines set attributes before each launch, and one that stays changes no graph.
+  template <class Get>
+  cudaError_t unless_it_is(int value, Get get) const {
+    int now = 0;
+    return frame_hooks.load() != nullptr && get(&now) == cudaSuccess && now == value ? call_.make() : in_order();
+  }
+
+  const DriverCall& call_;
+};
+
+cudaError_t CallMaker::in_order() const {
+  const Ordering ordering = call_.ordering;
+  if (ordering == Ordering::kPassive || (!may_wait(ordering) && !any_frame_is_open())) return call_.make();
+  std::optional<ChangeCount::Change> change;
+  if (ordering == Ordering::kSetting) change.emplace(setting_changes);
+  if (ordering == Ordering::kUnloading) change.emplace(code_unloads);
+  return call_after_frames(ordering, call_.order, call_.make);
+}
+
+cudaError_t CallMaker::operator()(const purpose::NewCode& code) const {
+  TRY(in_order());
+  const bool has_context = code.kind == CodeKind::kModule || code.kind == CodeKind::kFunction;
+  const ContextId context = has_context ? current_context_id() : kNoContext;
+  for (unsigned i = 0; i < code.count; ++i) {
+    CodeHandle each{nullptr, code.kind, context};
+    memcpy(&each.handle, static_cast<const std::byte*>(code.handles) + i * sizeof each.handle, sizeof each.handle);
+    code.parent != nullptr ? note_part_of_code(code.parent, each) : note_loaded_code(each);
+  }
+  return cudaSuccess;
+}
+
+CUresult make_host_call(const DriverCall& call) {
+  // Our locks may be held for ever there, and it has no frames.
+  if (is_forked_child()) return static_cast<CUresult>(call.make());
+  const cudaError_t error = run_guarded([&] { return std::visit(CallMaker(call), call.purpose); });
+  if (error != cudaSuccess && error != call.make.result()) report_detail(error, call.name);
+  return static_cast<CUresult>(error);
+}
+
+cudaError_t find_export(const char* symbol, void*& function) {
+  TRY(ensure_driver_library());
+  function = find_driver_export(symbol);
+  if (function != nullptr) return cudaSuccess;
+  return fail(cudaErrorNotSupported, "this CUDA %d.%d driver lacks %s", driver_version() / 1000,
+              driver_version() % 1000 / 10, symbol);
+}
+
+// The driver API has no code for a missing driver. Programs take CUDA_ERROR_NO_DEVICE as the sign to do without.
+CUresult find_for_host(const char* symbol, const char* name, void*& function) {
+  const cudaError_t error = run_guarded([&] { return find_export(symbol, function); });
+  if (error == cudaSuccess) return CUDA_SUCCESS;
+  // It would replace the sentence of the failure that the host is about to print.
+  if (!std::string_view(name).starts_with("cuGetError")) report_detail(error, name);
+  if (error != cudaErrorInsufficientDriver) return static_cast<CUresult>(error);
+  return std::string_view(name) == "cuInit" ? CUDA_ERROR_NO_DEVICE : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+}  // namespace
+
+void replace_entry_point(const purpose::EntryPoint& found) {
+  if (archive_functions.empty() || *found.address == nullptr) return;
+  const std::string_view name = found.name;
+  for (const ArchiveFunction& each : archive_functions) {
+    // A name may lead to a function of another, as cuGraphInstantiate does to cuGraphInstantiateWithFlags.
+    const bool is_related = name.starts_with(each.name) || std::string_view(each.name).starts_with(name);
+    if (!is_related || each.version > driver_version() ||
+        find_driver_entry_point(each.name, each.version, each.per_thread) != *found.address) {
+      continue;
+    }
+    *found.address = each.address;
+    return;
+  }
+  log(cudartLiteLogWarning, "version %d of %s is not in the driver archive, so flush frames before calling it",
+      found.version, found.name);
+}
+
+}  // namespace cudart_lite_impl
+
+extern "C" constinit const cudart_lite_impl::DriverBridge DRIVER_BRIDGE{
+    cudart_lite_impl::find_for_host, cudart_lite_impl::make_host_call,
+    [](std::span<const cudart_lite_impl::ArchiveFunction> all) { cudart_lite_impl::archive_functions = all; }};
