@@ -15,6 +15,7 @@ struct alignas(64) ThreadMark {
   std::atomic<unsigned> depth{0};
   std::atomic<bool> taken{true};
   ThreadMark* next = nullptr;
+  const char* call = "";
 };
 
 inline constinit thread_local ThreadMark* own_mark = nullptr;
@@ -41,6 +42,10 @@ class ActiveCall {
   // Fails with cudaErrorCudartUnloading if another thread is ending the process.
   cudaError_t may_go_on() const { return may_be_shut_out() ? gate_detail::pass_closed_gate() : cudaSuccess; }
   bool may_be_shut_out() const { return gate_detail::closed.load(std::memory_order_relaxed); }
+
+  // `name` must be static. It stays the thread's until the next.
+  void set_name(const char* name) const { mark_.call = name; }
+  static const char* name() { return is_prepared() ? gate_detail::own_mark->call : ""; }
 
   // Whether this thread has had its first one.
   static bool is_prepared() { return gate_detail::own_mark != nullptr; }

@@ -74,6 +74,12 @@ size_t graph_budget() {
   return size_t{is_number ? mebibytes : kDefaultMebibytes} << 20;
 }
 
+std::optional<std::string> frame_report_path() {
+  const std::string path = text_unless_off("CUDART_LITE_FRAME_REPORT");
+  if (path.empty()) return std::nullopt;
+  return is_on(path) ? "" : os::from_starting_directory(path);
+}
+
 std::string chosen_driver() {
   const std::string path = text_unless_off("CUDART_LITE_DRIVER");
   return path.find('/') != std::string::npos ? os::from_starting_directory(path) : path;

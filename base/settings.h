@@ -3,6 +3,7 @@
 // so callers keep what they get.
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace cudart_lite_impl {
@@ -14,6 +15,9 @@ bool checks_are_asked_for();
 
 // CUDART_LITE_GRAPH_BUDGET, which is in MiB: the device memory that frames' graphs may take, in bytes.
 size_t graph_budget();
+
+// CUDART_LITE_FRAME_REPORT: nothing if it is off, an empty path if it is on, and otherwise a file.
+std::optional<std::string> frame_report_path();
 
 // Each of these is empty if it is off.
 // CUDART_LITE_DRIVER. A name with no folder is for the system to search.

@@ -25,7 +25,10 @@ add_executable(simulator_sort simulator_sort.cu)
 target_link_libraries(simulator_sort PRIVATE benchmark::benchmark)
 cudart_lite_replace_runtime(runtime_benchmarks simulator_sort)
 
-add_custom_target(gpu_benchmarks DEPENDS runtime_benchmarks workloads_libcudart steps_lite steps_libcudart)
+add_executable(driver_calls driver_calls.cpp)
+target_link_libraries(driver_calls PRIVATE cudart_lite::driver)
+
+add_custom_target(gpu_benchmarks DEPENDS runtime_benchmarks workloads_libcudart steps_lite steps_libcudart driver_calls)
 add_custom_target(benchmarks DEPENDS gpu_benchmarks simulator_sort)
 
 function(link_with_each_runtime name source)

@@ -140,7 +140,7 @@ cudaError_t CallMaker::operator()(const purpose::NewCode& code) const {
 CUresult make_host_call(const DriverCall& call) {
   // Our locks may be held for ever there, and it has no frames.
   if (is_forked_child()) return static_cast<CUresult>(call.make());
-  const cudaError_t error = run_guarded([&] { return std::visit(CallMaker(call), call.purpose); });
+  const cudaError_t error = run_guarded([&] { return std::visit(CallMaker(call), call.purpose); }, call.name);
   if (error != cudaSuccess && error != call.make.result()) report_detail(error, call.name);
   return static_cast<CUresult>(error);
 }
@@ -155,7 +155,7 @@ cudaError_t find_export(const char* symbol, void*& function) {
 
 // The driver API has no code for a missing driver. Programs take CUDA_ERROR_NO_DEVICE as the sign to do without.
 CUresult find_for_host(const char* symbol, const char* name, void*& function) {
-  const cudaError_t error = run_guarded([&] { return find_export(symbol, function); });
+  const cudaError_t error = run_guarded([&] { return find_export(symbol, function); }, name);
   if (error == cudaSuccess) return CUDA_SUCCESS;
   // It would replace the sentence of the failure that the host is about to print.
   if (!std::string_view(name).starts_with("cuGetError")) report_detail(error, name);

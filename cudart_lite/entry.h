@@ -14,9 +14,10 @@ namespace cudart_lite_impl {
 
 // What all forms share. It leaves the reporting to them.
 template <class Body>
-cudaError_t run_guarded(Body&& body) {
+cudaError_t run_guarded(Body&& body, const char* function) {
   try {
     const ActiveCall call;
+    call.set_name(function);
     TRY(call.may_go_on());
     return body();
   } catch (...) {
@@ -27,7 +28,7 @@ cudaError_t run_guarded(Body&& body) {
 // For calls that work on a machine with no driver.
 template <class Body>
 cudaError_t entry_without_driver(Body&& body, const char* function = CALLER_NAME) {
-  const cudaError_t error = run_guarded(body);
+  const cudaError_t error = run_guarded(body, function);
   return error == cudaSuccess ? error : report(error, function);
 }
 
@@ -46,10 +47,12 @@ cudaError_t entry_without_context(Body&& body, const char* function = CALLER_NAM
 // static destructors would throw on one.
 template <class Body>
 cudaError_t entry_to_free(Body&& body, const char* function = CALLER_NAME) {
-  const cudaError_t error = run_guarded([&] {
-    TRY(ensure_started());
-    return body();
-  });
+  const cudaError_t error = run_guarded(
+      [&] {
+        TRY(ensure_started());
+        return body();
+      },
+      function);
   return error == cudaSuccess || error == cudaErrorCudartUnloading ? cudaSuccess : report(error, function);
 }
 

@@ -2,6 +2,7 @@
 #include "cudart_lite/entry.h"
 #include "cudart_lite/growing_struct.h"
 #include "frames/open_frames.h"
+#include "frames/report.h"
 
 using namespace cudart_lite_impl;
 
@@ -21,6 +22,10 @@ cudaError_t cudartLiteFrameEnd(cudaStream_t stream) {
 
 cudaError_t cudartLiteFrameGetCounters(cudartLiteFrameCounters* counters) {
   return entry_without_driver([&] { return write_struct(frame_counters(), counters); });
+}
+
+cudaError_t cudartLiteFrameWriteReport(const char* path) {
+  return entry_without_driver([&] { return write_frame_report(path); });
 }
 
 }  // extern "C"

@@ -8,6 +8,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "base/exit_gate.h"
 #include "driver/types.h"
 
 namespace cudart_lite_impl {
@@ -101,7 +102,10 @@ class ChangeCount {
   // Spans a call, and the submitting of frames before it.
   class Change {
    public:
-    explicit Change(ChangeCount& count) : count_(count) { ++count_.begun_; }
+    explicit Change(ChangeCount& count) : count_(count) {
+      ++count_.begun_;
+      count_.latest_call_.store(ActiveCall::name(), std::memory_order_relaxed);
+    }
     Change(const Change&) = delete;
     Change& operator=(const Change&) = delete;
     ~Change() { ++count_.finished_; }
@@ -116,8 +120,10 @@ class ChangeCount {
     return finished == begun_ ? std::optional(finished) : std::nullopt;
   }
   uint32_t finished() const { return finished_.load(std::memory_order_relaxed); }
+  const char* latest_call() const { return latest_call_.load(std::memory_order_relaxed); }
 
  private:
+  std::atomic<const char*> latest_call_{""};
   std::atomic<uint32_t> begun_{0};
   std::atomic<uint32_t> finished_{0};
 };

@@ -82,7 +82,7 @@ cudaError_t open_own_lane(CUstream stream, const ContextRef& context) {
     const SharedLane taken = found->second;
     if (!taken->is_shared) return fail_as_taken(*taken);
     lock.unlock();
-    TRY(taken->submit());
+    TRY(taken->submit(Cause::kFlush));
     close_shared_lane(*taken);
   }
 }
@@ -119,7 +119,7 @@ cudaError_t flush_all_lanes(ContextId context) {
   // A frame of one stream that has taken it from this one holds some of the context's work too.
   TRY(visit_lanes(
       nullptr, [&](const Lane& lane) { return is_meant(lane.context().id); },
-      [](Lane& lane) { return lane.is_shared ? lane.flush() : lane.submit(); }));
+      [](Lane& lane) { return lane.is_shared ? lane.flush() : lane.submit(Cause::kFlush); }));
   LaneTable& table = global<LaneTable>();
   const std::lock_guard lock(table.mutex);
   for (const auto& [each, frame] : table.shared_frames) {

@@ -76,9 +76,8 @@ LaunchCommand::LaunchCommand(const Launch& launch, KernelRecord& kernel)
     : launch_(launch),
       kernel_(kernel),
       identity_(kernel.serial.load(std::memory_order_relaxed)),
-      stamp_(identity_ + (uint64_t{setting_changes.finished()} << 32)),
-      is_recordable_(!launch.immediate && !driver_api_binds_references.load(std::memory_order_relaxed)) {
-  for (const CUlaunchAttribute& attribute : launch.attributes) is_recordable_ &= take_attribute(attribute);
+      stamp_(identity_ + (uint64_t{setting_changes.finished()} << 32)) {
+  for (const CUlaunchAttribute& attribute : launch.attributes) has_recordable_attributes_ &= take_attribute(attribute);
   if (!launch.cooperative) return;
   CUlaunchAttribute cooperative{};
   cooperative.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;

@@ -13,8 +13,8 @@ class LaunchCommand {
  public:
   LaunchCommand(const Launch& launch, KernelRecord& kernel);
 
-  // False for what no frame records, however often the driver accepts it.
-  bool is_recordable() const { return is_recordable_; }
+  // If not, no frame records it, however often the driver accepts it.
+  bool has_recordable_attributes() const { return has_recordable_attributes_; }
   bool is_proven() const;
   // Call it once the driver has accepted the launch.
   void prove() const;
@@ -33,7 +33,7 @@ class LaunchCommand {
   KernelRecord& kernel_;
   uint64_t identity_;
   const uint64_t stamp_;  // changes with anything that can narrow what the driver accepts
-  bool is_recordable_;
+  bool has_recordable_attributes_ = true;
   boost::container::small_vector<CUlaunchAttribute, 4> attributes_;  // with their unused bytes zeroed
 };
 

@@ -135,24 +135,26 @@ Allocation Router::allocation_at(CUcontext context, const void* pointer) {
   return found;
 }
 
-std::optional<MemoryRoute> Router::find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels) {
+Routing Router::find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels) {
   size_t bytes = 0;
-  if (!multiply(work.width, work.rows, bytes) || bytes == 0 || bytes > kMaxRecordedBytes) return std::nullopt;
-  if (work.rows == 1 && work.to_pitch != 0 && work.to_pitch < work.width) return std::nullopt;
-  if (work.fill && ((to_device_pointer(work.to) | work.to_pitch) & (work.fill->bytes - 1U)) != 0) return std::nullopt;
+  if (!multiply(work.width, work.rows, bytes) || bytes == 0 || bytes > kMaxRecordedBytes) return Cause::kTransferShape;
+  if (work.rows == 1 && work.to_pitch != 0 && work.to_pitch < work.width) return Cause::kTransferShape;
+  if (work.fill && ((to_device_pointer(work.to) | work.to_pitch) & (work.fill->bytes - 1U)) != 0)
+    return Cause::kTransferShape;
   const Side to = side_in(allocation_at(context, work.to), work.to, work.to_pitch, work);
   const Side from =
       work.fill ? Side{{Place::kDevice}} : side_in(allocation_at(context, work.from), work.from, work.from_pitch, work);
-  if (to.place == Place::kOther || from.place == Place::kOther) return std::nullopt;
-  if (to.place != Place::kDevice && (work.fill || from.place != Place::kDevice)) return std::nullopt;
+  if (to.place == Place::kOther || from.place == Place::kOther) return Cause::kMemory;
+  if (to.place != Place::kDevice && (work.fill || from.place != Place::kDevice)) return Cause::kTransferShape;
   const Wait wait = wait_of(work, to, from);
-  if (wait == Wait::kOther || !suits(work.kind, to, from)) return std::nullopt;
+  if (wait == Wait::kOther) return Cause::kBlockingTransfer;
+  if (!suits(work.kind, to, from)) return Cause::kTransferShape;
 
   const Transfer transfer = transfer_for(work, to, from);
   if (transfer.reads_memory() && transfer.to < transfer.from + from.span && transfer.from < transfer.to + to.span)
-    return std::nullopt;
+    return Cause::kTransferShape;
   // A graph's node of several rows cannot be patched.
-  if (work.rows > 1 && !(has_transfer_kernels && suits_transfer_kernel(transfer))) return std::nullopt;
+  if (work.rows > 1 && !(has_transfer_kernels && suits_transfer_kernel(transfer))) return Cause::kTransferShape;
   return MemoryRoute{transfer, wait == Wait::kForReadBack};
 }
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <array>
-#include <optional>
+#include <variant>
 
 #include "frames/piece.h"
+#include "frames/report.h"
 #include "launch/frame_hooks.h"
 
 namespace cudart_lite_impl {
@@ -17,6 +18,9 @@ struct MemoryRoute {
   Transfer transfer;          // an upload's `from` is not set
   bool is_read_back = false;  // to pageable memory: the call waits, and `transfer.to` is not set
 };
+
+// Or why there is none.
+using Routing = std::variant<MemoryRoute, Cause>;
 
 // What the driver has said of an allocation.
 struct Allocation {
@@ -33,7 +37,7 @@ struct Allocation {
 class Router {
  public:
   // `context` is current.
-  std::optional<MemoryRoute> find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels);
+  Routing find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels);
   // Call it whenever work is sent or the program may learn that it has been done.
   void forget_allocations() { known_count_ = 0; }
 

@@ -9,61 +9,75 @@
 namespace cudart_lite_impl {
 namespace {
 
-cudaError_t launch_unrecorded(const Launch& launch, const Target& target,
-                              CallOrder::Waits waits = CallOrder::Waits::kNever) {
-  const CallOrder order{CallOrder::Reach::kStream, waits, launch.stream};
-  const CallUnderWay call(order);
-  TRY(submit_frames_before(order));
-  return launch_in_driver(launch, target);
+cudaError_t launch_unrecorded(Cause cause, const Launch& launch, const Target& target, bool may_wait = false) {
+  const CallOrder order{CallOrder::Reach::kStream, may_wait ? CallOrder::Waits::kMaybe : CallOrder::Waits::kNever,
+                        launch.stream};
+  note_passed_through(cause);
+  return call_after_frames(Ordering::kQueued, order, [&] { return launch_in_driver(launch, target); });
+}
+
+Recorded pass_through(Cause cause) {
+  note_passed_through(cause);
+  return std::nullopt;
+}
+
+Cause why_there_is_no_lane() {
+  return shared_frame_count != 0 && CallUnderWay::any_waits() ? Cause::kWaitingThread : Cause::kOtherStream;
 }
 
 template <class... Work>
 bool record_in(Lane& lane, const Work&... work) {
   const bool recorded = lane.record(work...);
   // A wait may have begun just now. The work is safe either way, and the next call hears of a failure.
-  if (recorded && lane.is_shared && CallUnderWay::any_waits()) (void)lane.submit();
+  if (recorded && lane.is_shared && CallUnderWay::any_waits()) (void)lane.submit(Cause::kWaitingThread);
   return recorded;
 }
 
-// Null if it is unknown, or may use texture or surface references.
-KernelRecord* find_recordable_kernel(const Launch& launch, const Target& target) {
-  Resolved* own = target.resolved;
-  if (own == nullptr && target.instance != nullptr) own = target.instance->own_handles.find(launch.kernel);
-  if (own != nullptr) [[likely]]
-    return own->library->has_bindings() ? nullptr : own;
-  return runtime_binds_references ? nullptr : find_host_kernel(launch.kernel, last_usable_context());
+// The first launch of a kernel that the host has loaded may load its code.
+bool may_load(const Launch& launch, const Target& target) {
+  return target.resolved == nullptr &&
+         (target.instance == nullptr || target.instance->driver_handles.find(launch.kernel) == nullptr);
 }
 
 cudaError_t launch_unknown_kernel(const Launch& launch, const Target& target) {
-  if (target.resolved != nullptr) return launch_unrecorded(launch, target);
-  // The first launch of a kernel that the host has loaded may load its code.
-  const bool has_run = target.instance != nullptr && target.instance->driver_handles.find(launch.kernel) != nullptr;
-  TRY(launch_unrecorded(launch, target, has_run ? CallOrder::Waits::kNever : CallOrder::Waits::kMaybe));
+  TRY(launch_unrecorded(Cause::kUnknownKernel, launch, target, may_load(launch, target)));
   // A stream that has a lane is the current context's, so that is where the kernel has run.
-  if (SharedLane held; !runtime_binds_references && recording_lane(launch.stream, held) != nullptr)
+  if (SharedLane held; recording_lane(launch.stream, held) != nullptr)
     learn_host_kernel(launch.kernel, last_usable_context());
   return cudaSuccess;
 }
 
-cudaError_t take_launch(const Launch& launch, const Target& target) {
-  KernelRecord* const kernel = find_recordable_kernel(launch, target);
-  if (kernel == nullptr) return launch_unknown_kernel(launch, target);
-  const LaunchCommand command(launch, *kernel);
-  if (!command.is_recordable()) return launch_unrecorded(launch, target);
-  if (command.is_proven()) [[likely]] {
-    SharedLane held;
-    if (Lane* lane = recording_lane(launch.stream, held)) {
-      TRY(submit_lanes_ordered_with(*lane));
-      if (record_in(*lane, command)) return cudaSuccess;
-    }
-    return launch_unrecorded(launch, target);
-  }
+cudaError_t launch_and_prove(const LaunchCommand& command, KernelRecord& kernel, const Launch& launch,
+                             const Target& target) {
   // A kernel's first launch may wait for the GPU, to load it or to make room for its stack.
-  const CallOrder::Waits waits = kernel->has_parameters ? CallOrder::Waits::kNever : CallOrder::Waits::kMaybe;
-  const bool can_be_copied = cu::FuncGetParamInfo.available() && kernel->read_parameters() == cudaSuccess;
-  TRY(launch_unrecorded(launch, target, waits));
+  const bool is_first = !kernel.has_parameters;
+  const bool can_be_copied = cu::FuncGetParamInfo.available() && kernel.read_parameters() == cudaSuccess;
+  TRY(launch_unrecorded(Cause::kFirstLaunch, launch, target, is_first));
   if (can_be_copied) command.prove();
   return cudaSuccess;
+}
+
+cudaError_t take_launch(const Launch& launch, const Target& target) {
+  if (launch.immediate) return launch_unrecorded(Cause::kWatched, launch, target, may_load(launch, target));
+  Resolved* own = target.resolved;
+  if (own == nullptr && target.instance != nullptr) own = target.instance->own_handles.find(launch.kernel);
+  if (driver_api_binds_references.load(std::memory_order_relaxed) ||
+      (own != nullptr ? own->library->has_bindings() : runtime_binds_references.load())) {
+    return launch_unrecorded(Cause::kReferences, launch, target, may_load(launch, target));
+  }
+  KernelRecord* const kernel = own != nullptr ? own : find_host_kernel(launch.kernel, last_usable_context());
+  if (kernel == nullptr) return launch_unknown_kernel(launch, target);
+
+  const LaunchCommand command(launch, *kernel);
+  if (!command.has_recordable_attributes())
+    return launch_unrecorded(Cause::kLaunchAttribute, launch, target, may_load(launch, target));
+  if (!command.is_proven()) [[unlikely]]
+    return launch_and_prove(command, *kernel, launch, target);
+  SharedLane held;
+  Lane* const lane = recording_lane(launch.stream, held);
+  if (lane == nullptr) return launch_unrecorded(why_there_is_no_lane(), launch, target);
+  TRY(submit_lanes_ordered_with(*lane));
+  return record_in(*lane, command) ? cudaSuccess : launch_unrecorded(Cause::kNotRecording, launch, target);
 }
 
 // The copy goes with the work before it, so that both cost one launch. The driver does the waiting, as the context's
@@ -89,16 +103,20 @@ Recorded read_back(Lane& lane, const MemoryWork& work, MemoryRoute route) {
 Recorded take_memory_work(const MemoryWork& work) {
   SharedLane held;
   Lane* const lane = recording_lane(work.stream, held);
-  if (lane == nullptr) return std::nullopt;
-  const std::optional<MemoryRoute> route = lane->find_route(work);
-  if (!route) return std::nullopt;
+  if (lane == nullptr) return pass_through(why_there_is_no_lane());
+  const Routing routing = lane->find_route(work);
+  const MemoryRoute* const route = std::get_if<MemoryRoute>(&routing);
+  if (route == nullptr) return pass_through(*std::get_if<Cause>(&routing));
   TRY(submit_lanes_ordered_with(*lane));
-  if (route->is_read_back) return read_back(*lane, work, *route);
+  if (route->is_read_back) {
+    const Recorded done = read_back(*lane, work, *route);
+    return done ? done : pass_through(Cause::kWait);
+  }
   if (record_in(*lane, route->transfer, work)) return cudaSuccess;
   // Its piece may have had no more room for uploads.
-  if (!lane->has_work()) return std::nullopt;
-  TRY(lane->submit());
-  return record_in(*lane, route->transfer, work) ? Recorded(cudaSuccess) : std::nullopt;
+  if (!lane->has_work()) return pass_through(Cause::kNotRecording);
+  TRY(lane->submit(Cause::kUploads));
+  return record_in(*lane, route->transfer, work) ? cudaSuccess : pass_through(Cause::kNotRecording);
 }
 
 Recorded take_free(void* pointer, CUstream stream) {

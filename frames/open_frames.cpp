@@ -12,8 +12,6 @@
 namespace cudart_lite_impl {
 namespace {
 
-std::atomic<uint64_t> frames_submitted[static_cast<size_t>(Submission::kPlain) + 1];
-
 // A default stream can have a frame in each context, and then the current context's is meant.
 cudaError_t find_own_lane(CUstream stream, Lane*& found) {
   found = nullptr;
@@ -74,6 +72,7 @@ cudaError_t begin_frame(CUstream stream) {
   ContextRef context;
   TRY(find_context(stream, context));
   if (frame_hooks == nullptr) {
+    arrange_report_at_exit();
     frame_submit_hook = submit_lanes_before;
     frame_hooks = &kFrameHooks;
   }
@@ -96,14 +95,8 @@ cudaError_t flush_frame(CUstream stream) {
 cudaError_t end_frame(CUstream stream) {
   std::optional<Submission> how;
   const cudaError_t error = close_frame(stream, how);
-  if (how) ++frames_submitted[static_cast<size_t>(*how != Submission::kNone ? *how : Submission::kPlain)];
+  if (how) count_frame(*how);
   return error;
-}
-
-cudartLiteFrameCounters frame_counters() {
-  const auto count = [](Submission how) { return frames_submitted[static_cast<size_t>(how)].load(); };
-  return {0, count(Submission::kReplayed), count(Submission::kPatched), count(Submission::kRebuilt),
-          count(Submission::kPlain)};
 }
 
 }  // namespace cudart_lite_impl

@@ -12,6 +12,4 @@ cudaError_t flush_frame(CUstream stream);
 // The frame is closed even if submitting it fails.
 cudaError_t end_frame(CUstream stream);
 
-cudartLiteFrameCounters frame_counters();
-
 }  // namespace cudart_lite_impl

@@ -1,5 +1,7 @@
 #include "frames/precedence.h"
 
+#include <utility>
+
 namespace cudart_lite_impl {
 namespace {
 
@@ -7,27 +9,37 @@ namespace {
 constinit thread_local uint32_t own_queued_calls = 0;
 std::atomic<uint32_t> queued_calls{0};
 
+constinit thread_local std::optional<Cause> cause_of_passing;
+
+Cause cause_of(const CallOrder& order) {
+  if (const std::optional<Cause> cause = std::exchange(cause_of_passing, std::nullopt)) return *cause;
+  if (order.reach == CallOrder::Reach::kOwn) return Cause::kSceneLeft;
+  if (order.waits == CallOrder::Waits::kByPolling) return Cause::kQuery;
+  if (order.waits == CallOrder::Waits::kMaybe) return Cause::kWait;
+  return order.events[0] != nullptr ? Cause::kEvent : Cause::kQueuedCall;
+}
+
 template <class Wanted>
-cudaError_t submit_lanes(CUstream stream, Wanted wanted) {
-  return visit_lanes(stream, wanted, [](Lane& lane) { return lane.submit(); });
+cudaError_t submit_lanes(Cause cause, CUstream stream, Wanted wanted) {
+  return visit_lanes(stream, wanted, [cause](Lane& lane) { return lane.submit(cause); });
 }
 
 // The other streams' work that comes before `stream`'s without being asked to: blocking calls, and whatever the legacy
 // stream orders with it. `own` is its lane, if that is known, and `meets` says whether it meets the legacy stream.
 template <class Meets>
-cudaError_t submit_lanes_ahead_of(CUstream stream, const Lane* own, Meets meets) {
+cudaError_t submit_lanes_ahead_of(Cause cause, CUstream stream, const Lane* own, Meets meets) {
   if (Recorder::any_holds_blocking_call()) {
-    TRY(submit_lanes(nullptr, [&](const Lane& lane) {
+    TRY(submit_lanes(Cause::kBlockingCall, nullptr, [&](const Lane& lane) {
       return lane.holds_blocking_call() && &lane != own && lane.is_for(lane.stream());
     }));
   }
   if (stream == CU_STREAM_LEGACY) {
-    return submit_lanes(nullptr, [](const Lane& lane) {
+    return submit_lanes(cause, nullptr, [](const Lane& lane) {
       return lane.stream() != CU_STREAM_LEGACY && lane.meets_legacy && lane.has_work();
     });
   }
   if (legacy_lane_count.load(std::memory_order_relaxed) == 0 || !meets()) return cudaSuccess;
-  return submit_lanes(CU_STREAM_LEGACY, [](const Lane& lane) { return lane.has_work(); });
+  return submit_lanes(cause, CU_STREAM_LEGACY, [](const Lane& lane) { return lane.has_work(); });
 }
 
 // Sends the held rounds that `wanted` picks, without holding the table's lock.
@@ -57,16 +69,16 @@ cudaError_t submit_idle_lanes_now_and_then() {
   const auto is_idle = [](Lane& lane) { return lane.note_queries(kQueriesForEach); };
   if (++own_queued_calls % kPeriod == 0) {
     for (Lane* lane = own_lanes; lane != nullptr; lane = lane->next_on_thread) {
-      if (is_idle(*lane)) TRY(lane->submit());
+      if (is_idle(*lane)) TRY(lane->submit(Cause::kIdleStream));
     }
   }
   if (shared_frame_count.load(std::memory_order_relaxed) == 0 || ++queued_calls % kPeriod != 0) return cudaSuccess;
-  return submit_lanes(nullptr, [&](Lane& lane) { return lane.is_shared && is_idle(lane); });
+  return submit_lanes(Cause::kIdleStream, nullptr, [&](Lane& lane) { return lane.is_shared && is_idle(lane); });
 }
 
 cudaError_t submit_other_lanes_before(const Lane& lane) {
   TRY(submit_idle_lanes_now_and_then());
-  return submit_lanes_ahead_of(lane.stream(), &lane, [&] { return lane.meets_legacy.load(); });
+  return submit_lanes_ahead_of(Cause::kLegacyStream, lane.stream(), &lane, [&] { return lane.meets_legacy.load(); });
 }
 
 cudaError_t submit_rounds_naming(CUevent event) {
@@ -78,31 +90,39 @@ cudaError_t submit_other_rounds_naming(CUevent event, ContextId own) {
   return submit_rounds([&](HeldRounds& rounds) { return rounds.context().id != own && rounds.follows(event); });
 }
 
+void note_passed_through(Cause cause) {
+  // Another thread's frame on its own stream says nothing of what this one should record.
+  if (own_lanes == nullptr && shared_frame_count.load(std::memory_order_relaxed) == 0) return;
+  count_passed_through(cause);
+  cause_of_passing = cause;
+}
+
 cudaError_t submit_lanes_before(const CallOrder& order) {
+  const Cause cause = cause_of(order);
   if (order.waits == CallOrder::Waits::kByPolling) {
     for (CUevent event : order.events) TRY(event != nullptr ? submit_rounds_naming(event) : cudaSuccess);
   } else if (order.reach != CallOrder::Reach::kOwn) {
     // Any call but a query may use an event without naming it, as a graph's launch does.
     TRY(submit_rounds([](const HeldRounds&) { return true; }));
   }
-  if (order.reach == CallOrder::Reach::kAll) return submit_lanes(nullptr, [](const Lane&) { return true; });
+  if (order.reach == CallOrder::Reach::kAll) return submit_lanes(cause, nullptr, [](const Lane&) { return true; });
   const auto must_go = [&](Lane& lane) {
     return order.waits == CallOrder::Waits::kMaybe ||
            (order.waits == CallOrder::Waits::kByPolling && lane.note_queries(1));
   };
   if (order.reach == CallOrder::Reach::kStream) {
     CUstream stream = spelled_out(order.stream);
-    TRY(submit_lanes_ahead_of(stream, nullptr, [&] { return meets_legacy(stream); }));
-    TRY(submit_lanes(stream, [&](const Lane& lane) { return lane.is_for(stream); }));
+    TRY(submit_lanes_ahead_of(cause, stream, nullptr, [&] { return meets_legacy(stream); }));
+    TRY(submit_lanes(cause, stream, [&](const Lane& lane) { return lane.is_for(stream); }));
   }
   // Another thread's own frame ends without our help.
   for (Lane* lane = own_lanes; lane != nullptr; lane = lane->next_on_thread) {
-    if (order.reach == CallOrder::Reach::kOwn || must_go(*lane)) TRY(lane->submit());
+    if (order.reach == CallOrder::Reach::kOwn || must_go(*lane)) TRY(lane->submit(cause));
   }
   if (order.waits == CallOrder::Waits::kNever) return submit_idle_lanes_now_and_then();
   if (shared_frame_count == 0) return cudaSuccess;
   // Even an empty one: taking its lock is what lets a thread that is recording see the call under way.
-  return submit_lanes(nullptr, [&](Lane& lane) { return lane.is_shared && must_go(lane); });
+  return submit_lanes(cause, nullptr, [&](Lane& lane) { return lane.is_shared && must_go(lane); });
 }
 
 }  // namespace cudart_lite_impl

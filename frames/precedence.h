@@ -16,6 +16,9 @@ inline cudaError_t submit_lanes_ordered_with(const Lane& lane) {
 // stream waits for may be recorded on another. So a lane that has been given nothing for some 600 is submitted.
 cudaError_t submit_idle_lanes_now_and_then();
 
+// Counts a launch, copy or fill that goes to the driver. Whatever that call then submits is put down to the same cause.
+void note_passed_through(Cause cause);
+
 cudaError_t submit_lanes_before(const CallOrder& order);
 // The held rounds that know the event: those of every context, or of every other one.
 cudaError_t submit_rounds_naming(CUevent event);

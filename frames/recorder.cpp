@@ -94,11 +94,12 @@ bool Recorder::record_with(Add add) {
 bool Recorder::record(const LaunchCommand& launch) {
   return record_with([&] {
     launch.add_to(recorded_);
+    ++uncounted_;
     return true;
   });
 }
 
-std::optional<MemoryRoute> Recorder::find_route(const MemoryWork& work) {
+Routing Recorder::find_route(const MemoryWork& work) {
   const std::lock_guard guard(lock_);
   return router_.find_route(context_.handle, work, has_transfer_kernels());
 }
@@ -111,6 +112,7 @@ bool Recorder::record(Transfer transfer, const MemoryWork& work) {
     }
     recorded_.commands.emplace_back(transfer);
     recorded_.has_transfers = true;
+    ++uncounted_;
     if (work.call != MemoryWork::Call::kAsync && !transfer.to_host && !holds_blocking_call()) {
       holds_blocking_call_ = true;
       ++holders_of_blocking_calls_;
@@ -133,6 +135,7 @@ Recorded Recorder::record(const EventWork& work, bool meets_legacy) {
     recorded_.clear();
     return cudaSuccess;
   }
+  note_split(Cause::kEvent);
   // After a failure the call takes the usual way, which tries again and reports it.
   if (!recorded_.empty() && (frame_->rounds().send() != cudaSuccess || send_all() != cudaSuccess)) return std::nullopt;
   // Waiting for an event can draw the stream into a capture.
@@ -224,7 +227,12 @@ cudaError_t Recorder::send_all() {
   return error;
 }
 
+void Recorder::note_split(Cause cause) const {
+  if (!recorded_.commands.empty()) count_split(cause);
+}
+
 void Recorder::note_empty() {
+  count_recorded(std::exchange(uncounted_, 0));
   has_work_.store(false, std::memory_order_release);
   if (!holds_blocking_call()) return;
   holds_blocking_call_ = false;
@@ -275,8 +283,9 @@ cudaError_t Recorder::submit_before_call() {
   return submit_locked();
 }
 
-cudaError_t Recorder::submit() {
+cudaError_t Recorder::submit(Cause cause) {
   const std::lock_guard guard(lock_);
+  note_split(cause);
   return submit_before_call();
 }
 
@@ -294,6 +303,7 @@ cudaError_t Recorder::flush_locked() {
 
 cudaError_t Recorder::flush() {
   const std::lock_guard guard(lock_);
+  note_split(Cause::kFlush);
   return flush_locked();
 }
 

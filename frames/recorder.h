@@ -51,7 +51,7 @@ class Recorder {
   Recorded record(const EventWork& work, bool meets_legacy);
   // The context is current in these. Those that record return whether they have.
   bool record(const LaunchCommand& launch);
-  std::optional<MemoryRoute> find_route(const MemoryWork& work);
+  Routing find_route(const MemoryWork& work);
   bool record(Transfer transfer, const MemoryWork& work);
   bool record_free(CUdeviceptr pointer, size_t bytes);
   bool may_allocate_ahead();
@@ -59,7 +59,7 @@ class Recorder {
   void keep(StagingLease& lease);
 
   // Before a driver call that is not recorded.
-  cudaError_t submit();
+  cudaError_t submit(Cause cause);
   // Returns true once many queries have come with nothing recorded between them.
   bool note_queries(uint32_t count);
   cudaError_t flush();
@@ -77,6 +77,7 @@ class Recorder {
   template <class Add>
   bool record_with(Add add);
   bool can_record();
+  void note_split(Cause cause) const;
   cudaError_t submit_before_call();
   cudaError_t submit_locked();
   cudaError_t leave_rounds();
@@ -107,6 +108,7 @@ class Recorder {
   Piece planned_;  // comes before `recorded_`; empty except while it is sent, or after that has failed
   size_t sent_ = 0;
   size_t limit_ = 0;
+  uint64_t uncounted_ = 0;  // recorded operations that the report has not been told of
   TransferKernels transfer_kernels_;
   StagingLease staging_;
   Sender sender_;

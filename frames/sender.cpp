@@ -57,6 +57,7 @@ bool Sender::build_and_launch(const GraphKey& key, uint64_t wanted_at, const Run
     drop_graph(key);
   } else {
     count(Submission::kRebuilt);
+    count_graph_built();
   }
   return !failed;
 }
@@ -156,7 +157,9 @@ bool Sender::send_on_chain(const Run& run, const Destination& own_graphs) {
 
 bool Sender::send_branches(const Run& run, CUstream stream, const StreamTraits& traits) {
   const std::optional<GraphConditions> conditions = current_conditions();
-  return conditions && succeeds([&] { return send_as_own_graph(run, {stream, traits, *conditions}); });
+  const bool sent = conditions && succeeds([&] { return send_as_own_graph(run, {stream, traits, *conditions}); });
+  if (sent) count_piece();
+  return sent;
 }
 
 cudaError_t Sender::send(const Run& run, size_t& next, CUstream stream, const StreamTraits* traits) {
@@ -168,6 +171,7 @@ cudaError_t Sender::send(const Run& run, size_t& next, CUstream stream, const St
              return (this->*way)({piece, commands.subspan(next, length)}, {stream, *traits, *conditions});
            });
   };
+  if (next == 0 && !commands.empty()) count_piece();
   if (next == 0 && fit_a_graph(commands) && sent_by(&Sender::send_as_own_graph, commands.size()))
     next = commands.size();
   while (next < commands.size()) {

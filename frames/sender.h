@@ -8,11 +8,9 @@
 
 #include "frames/graph_cache.h"
 #include "frames/planner.h"
+#include "frames/report.h"
 
 namespace cudart_lite_impl {
-
-// How work reached the GPU, from the cheapest to the dearest.
-enum class Submission { kNone, kReplayed, kPatched, kRebuilt, kPlain };
 
 class Sender {
  public:

@@ -1,14 +1,13 @@
 #include "launch/profiler.h"
 
-#include <cerrno>
 #include <chrono>
-#include <cstring>
 #include <list>
 
 #include "base/exceptions.h"
 #include "base/fork.h"
 #include "base/global.h"
 #include "base/log.h"
+#include "base/output.h"
 #include "base/settings.h"
 #include "launch/launch_errors.h"
 #include "launch/timing_report.h"
@@ -177,19 +176,11 @@ cudaError_t write_profile(cudartLiteProfileFormat format, const char* path) {
     return fail(cudaErrorInvalidValue, "%d is not a profile format", format);
   }
   collect_timings();
-  const std::unique_ptr<FILE, int (*)(FILE*)> opened(path != nullptr ? fopen(path, "we") : nullptr, fclose);
-  FILE* const file = path != nullptr ? opened.get() : stdout;
-  if (file != nullptr) {
+  return write_output(path, stdout, [&](FILE* file) {
     Profiler& profiler = global<Profiler>();
     const std::lock_guard lock(profiler.mutex);
-    if (format == cudartLiteProfileTable) {
-      profiler.report.write_table(file);
-    } else {
-      profiler.report.write_trace(file);
-    }
-    if (fflush(file) == 0 && ferror(file) == 0) return cudaSuccess;
-  }
-  return fail(cudaErrorOperatingSystem, "cannot write %s: %s", path != nullptr ? path : "the output", strerror(errno));
+    format == cudartLiteProfileTable ? profiler.report.write_table(file) : profiler.report.write_trace(file);
+  });
 }
 
 }  // namespace cudart_lite_impl

@@ -136,6 +136,7 @@ cudaError_t cudartLiteSceneDescribeSymbol(cudartLiteScene_t scene, const void* h
 cudaError_t cudartLiteSceneFindSymbol(cudartLiteScene_t scene, cudartLiteSymbolKind kind, const char* name,
                                       const void** handle);
 
+struct CUmod_st;
 /* Loads an image and gives its CUmodule, for the driver API. The scene owns it: it is valid until the image is reloaded
  * or removed, or the scene or its context goes. */
 cudaError_t cudartLiteSceneGetModule(cudartLiteScene_t scene, cudartLiteImage_t image, struct CUmod_st** module);
@@ -213,23 +214,31 @@ cudaError_t cudartLiteProfilerWrite(cudartLiteProfileFormat format, const char* 
 
 /* From now on this thread's launches, memsets and copies on `stream` are recorded, with unchanged results. */
 cudaError_t cudartLiteFrameBegin(cudaStream_t stream);
-/* Submits what is recorded. Call it before cuBLAS, the driver API or another runtime touches the stream's work. */
+/* Submits what is recorded. Call it before cuBLAS, another runtime, or the driver API without its archive touches the
+ * stream's work. */
 cudaError_t cudartLiteFrameFlush(cudaStream_t stream);
 /* Submits what is recorded, without waiting for it, and stops recording. */
 cudaError_t cudartLiteFrameEnd(cudaStream_t stream);
 
-/* Each frame counts once, under the last of these that applies to any of its recorded work, or as plain if it had none.
- */
+/* Each frame counts once, under the last of the first four that applies to any of its recorded work, or as plain if it
+ * had none. Recorded work counts once it has been submitted. */
 typedef struct cudartLiteFrameCounters {
   size_t size;
-  uint64_t replayed; /* launched from cached graphs as they were */
-  uint64_t patched;  /* launched from cached graphs, after changing some nodes */
-  uint64_t rebuilt;  /* needed a new graph */
-  uint64_t plain;    /* launched call by call */
+  uint64_t replayed;      /* launched from cached graphs as they were */
+  uint64_t patched;       /* launched from cached graphs, after changing some nodes */
+  uint64_t rebuilt;       /* needed a new graph */
+  uint64_t plain;         /* launched call by call */
+  uint64_t recorded;      /* launches, copies and fills */
+  uint64_t passedThrough; /* those that went straight to the driver though a frame was open */
+  uint64_t pieces;        /* runs of recorded work that were submitted together */
+  uint64_t graphsBuilt;
 } cudartLiteFrameCounters;
 
 /* Totals over all threads since the library was loaded. */
 cudaError_t cudartLiteFrameGetCounters(cudartLiteFrameCounters* counters);
+/* Writes those as text, with each call that split a frame or passed through, why, and what to do about it.
+ * A NULL `path` means standard output. */
+cudaError_t cudartLiteFrameWriteReport(const char* path);
 
 #ifdef __cplusplus
 }

@@ -148,4 +148,19 @@ TEST(Launches, WorkThroughCudaConfigureCall) {
   EXPECT_FAILS(cudaLaunch(add_kernel()), cudaErrorInvalidValue, "add");
 }
 
+TEST(Registry, NamesAreFoundAsImagesComeAndGo) {
+  const cudart_lite::Scene plain, extended;
+  const std::string code = test_image("revision20.ptx");
+  ASSERT_OK(cudartLiteSceneAddImage(extended.handle(), "added", code.data(), code.size(), nullptr));
+  static const char kernels[2] = {};
+  for (const char& kernel : kernels) {
+    for (const auto* scene : {&plain, &extended})
+      EXPECT_FAILS(scene->kernel<>("store").error(), cudaErrorSymbolNotFound);
+    const Registration registration(fatbin_of(store_ptx("1")), &kernel);
+    for (const auto* scene : {&plain, &extended}) EXPECT_EQ(scene->kernel<>("store").handle(), &kernel);
+  }
+  EXPECT_EQ(plain.kernel<>("physics::fall").handle(), fall_kernel());
+  EXPECT_FAILS(extended.kernel<>("physics::fall").error(), cudaErrorInvalidValue, "any of 2");
+}
+
 }  // namespace

@@ -36,6 +36,18 @@ TEST(SimulatedSettings, CheckIsOnOrOff) {
               "^cudart_lite: CUDART_LITE_CHECK is \"maybe\", which is not on or off; it is taken as on\n$");
 }
 
+TEST(SimulatedSettings, FrameReportIsASwitchOrAFile) {
+  const char* const name = "CUDART_LITE_FRAME_REPORT";
+  for (const char* off : kOffWords) expect_with(name, off, frames_are_recorded, 1);
+  for (const char* on : {"1", " On\r"}) expect_with(name, on, frames_are_recorded, 1, "^Frames ended: 5\n");
+  const std::string path = testing::TempDir() + "frame report " + std::to_string(getpid());
+  expect_with(name, path + " ", frames_are_recorded, 1);
+  EXPECT_TRUE(read_file(path).starts_with("Frames ended: 5\n"));
+  fs::remove(path);
+  expect_with(name, "/no/such/folder/report", frames_are_recorded, 1,
+              "^cudart_lite: CUDART_LITE_FRAME_REPORT: cannot write /no/such/folder/report");
+}
+
 TEST(SimulatedSettings, LogTakesALevel) {
   const auto fail_once = [] { return int{cudaSetDevice(-1) == cudaSuccess}; };
   for (const char* off : kOffWords) expect_with("CUDART_LITE_LOG", off, fail_once, 0);

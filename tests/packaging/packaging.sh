@@ -10,6 +10,8 @@ test_find_package() {
   "$CMAKE" --build out
   verify out/app
   verify out/devices
+  verify out/driver
+  [[ $(readelf -d out/driver) != *libcuda.so* ]] || fail "the program needs the driver to start"
   local library
   for library in dl pthread; do
     grep -qE "INTERFACE_LINK_LIBRARIES.*[;:\"]${library}[;>\"]" "$prefix"/lib/cmake/cudart_lite/cudart_lite-targets.cmake ||
@@ -90,7 +92,7 @@ test_documented_lines() {
   mkdir -p home build samples/saxpy
   ln -s "$prefix" home/.local
   cp app/* . && rm -r app && cp saxpy.cu samples/saxpy
-  grep -hE '^(nvcc|cc) .*-[oc] ' "$SOURCE/README.md" "$SOURCE/docs/migrating.md" >lines
+  grep -hE '^(nvcc|cc) .*-[oc] ' "$SOURCE/README.md" "$SOURCE"/docs/{migrating,driver-api}.md >lines
   local line
   while read -r line; do
     HOME=$work/home PKG_CONFIG_PATH=$prefix/lib/pkgconfig eval "${line/ -arch=sm_90/}" </dev/null
@@ -136,7 +138,7 @@ test_without_tests() {
     -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON -DCMAKE_DISABLE_FIND_PACKAGE_benchmark=ON
   if grep -E "\"file\": \"$SOURCE/(tests|samples|bench)/" out/compile_commands.json; then fail "tests are built"; fi
   local file
-  for file in libcudart_lite.a libcudart.so libcuda.so.1 cudart_lite.pc; do
+  for file in libcudart_lite{,_driver}.a libcudart.so libcuda.so.1 cudart_lite{,_driver}.pc; do
     grep -rq --include=cmake_install.cmake "$file" out || fail "$file is not installed"
   done
 }

@@ -58,3 +58,13 @@ inline cudartLiteFrameCounters frame_counters() {
   EXPECT_OK(cudartLiteFrameGetCounters(&counters));
   return counters;
 }
+
+inline cudartLiteFrameCounters counted_since(const cudartLiteFrameCounters& before) {
+  using Counters = cudartLiteFrameCounters;
+  Counters now = frame_counters();
+  for (const auto each : {&Counters::replayed, &Counters::patched, &Counters::rebuilt, &Counters::plain,
+                          &Counters::recorded, &Counters::passedThrough, &Counters::pieces, &Counters::graphsBuilt}) {
+    now.*each -= before.*each;
+  }
+  return now;
+}

@@ -14,3 +14,6 @@ cudart_lite_replace_runtime(scale app)
 
 add_executable(devices ../app/devices.c)
 target_link_libraries(devices PRIVATE cudart_lite::cudart_lite)
+
+add_executable(driver ../app/driver.c)
+target_link_libraries(driver PRIVATE cudart_lite::cudart_lite cudart_lite::driver)

@@ -1,0 +1,5 @@
+add_executable(driver_engine main.cpp kernels.cu)
+target_link_libraries(driver_engine PRIVATE cudart_lite_options)
+target_link_libraries(driver_engine PRIVATE cudart_lite::driver)
+cudart_lite_replace_runtime(driver_engine)
+cudart_lite_add_test(driver_engine LABELS toolkit)

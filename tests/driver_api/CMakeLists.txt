@@ -1,0 +1,18 @@
+# The driver archive. Each test has a process to itself.
+set(architecture -arch=${CUDART_LITE_IMAGE_ARCHITECTURE})
+cudart_lite_add_image(engine1.fatbin engine.cu -fatbin ${architecture} -DFACTOR=3)
+cudart_lite_add_image(engine2.fatbin engine.cu -fatbin ${architecture} -DFACTOR=5)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(driver_api_test ${sources} engine1.fatbin engine2.fatbin)
+target_link_libraries(driver_api_test PRIVATE isolated_main test_support cudart_lite::driver)
+set(silent_exit FAIL_ON "\nExiting[.]\n.")
+cudart_lite_discover_tests(driver_api_test FILTER -Simulated*:NoDriver*:*Threads* ${silent_exit} LABELS asan toolkit)
+cudart_lite_discover_tests(driver_api_test FILTER *Threads* ${silent_exit} LABELS asan tsan toolkit)
+cudart_lite_discover_tests(driver_api_test FILTER Simulated* SIMULATOR ${silent_exit} LABELS asan toolkit)
+cudart_lite_discover_tests(driver_api_test FILTER NoDriver* ${silent_exit}
+  ENVIRONMENT CUDART_LITE_DRIVER=/no/such/libcuda.so.1)
+
+list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
+cudart_lite_add_test(driver_api.symbols LABELS toolkit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/symbols.sh
+  $<TARGET_FILE:cudart_lite_driver> ${CMAKE_C_COMPILER} ${cuda_include})
