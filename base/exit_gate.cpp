@@ -16,6 +16,12 @@ using gate_detail::ThreadMark;
 struct ThreadMarks {
   std::atomic<ThreadMark*> first{nullptr};
 
+  // Without a watch, the exit would pass for a dlclose and free these under running threads.
+  ThreadMarks() {
+    static constinit os::ExitWatch exit_watch;
+    exit_watch.arm();
+  }
+
   void release() {
     gate_detail::own_mark = nullptr;
     for (ThreadMark* mark = first.exchange(nullptr); mark != nullptr;) delete std::exchange(mark, mark->next);

@@ -31,6 +31,12 @@ class CallMaker {
 
   cudaError_t operator()(std::monostate) const { return in_order(); }
 
+  cudaError_t operator()(purpose::Start) const {
+    TRY(in_order());
+    note_driver_initialised();
+    return cudaSuccess;
+  }
+
   cudaError_t operator()(const Launch& launch) const {
     if (!has_frames_for_work()) return in_order();
     return frame_hooks.load()->launch(launch, {.function = as_function(launch.kernel), .host_call = &call_.make});
@@ -129,6 +135,8 @@ cudaError_t CallMaker::operator()(const purpose::NewCode& code) const {
   TRY(in_order());
   const bool has_context = code.kind == CodeKind::kModule || code.kind == CodeKind::kFunction;
   const ContextId context = has_context ? current_context_id() : kNoContext;
+  // A module that seemed to have no context would pass for one of any.
+  if (code.kind == CodeKind::kModule && context == kNoContext) return cudaSuccess;
   for (unsigned i = 0; i < code.count; ++i) {
     CodeHandle each{nullptr, code.kind, context};
     memcpy(&each.handle, static_cast<const std::byte*>(code.handles) + i * sizeof each.handle, sizeof each.handle);

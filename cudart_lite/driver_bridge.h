@@ -13,6 +13,7 @@ namespace cudart_lite_impl {
 // What a call does that frames must know, beyond its Ordering.
 namespace purpose {
 
+struct Start {};
 struct Allocation {};  // in stream order, as is the next
 struct Free {
   CUdeviceptr pointer;
@@ -61,10 +62,10 @@ struct EntryPoint {
 }  // namespace purpose
 
 using Purpose =
-    std::variant<std::monostate, Launch, MemoryWork, EventWork, purpose::Allocation, purpose::Free, purpose::StreamEnd,
-                 purpose::EventEnd, purpose::ContextEnd, purpose::CaptureBegin, purpose::CaptureEnd, purpose::NewCode,
-                 purpose::CodeEnd, purpose::FunctionAttribute, purpose::KernelAttribute, purpose::CacheConfig,
-                 purpose::ReferenceBinding, purpose::NoMoreRounds, purpose::EntryPoint>;
+    std::variant<std::monostate, Launch, MemoryWork, EventWork, purpose::Start, purpose::Allocation, purpose::Free,
+                 purpose::StreamEnd, purpose::EventEnd, purpose::ContextEnd, purpose::CaptureBegin, purpose::CaptureEnd,
+                 purpose::NewCode, purpose::CodeEnd, purpose::FunctionAttribute, purpose::KernelAttribute,
+                 purpose::CacheConfig, purpose::ReferenceBinding, purpose::NoMoreRounds, purpose::EntryPoint>;
 
 // A per-thread twin's stream 0 is spelled out here.
 struct DriverCall {

@@ -154,6 +154,14 @@ cudaError_t set_valid_devices(std::span<const int> ordinals) {
   return cudaSuccess;
 }
 
+CUcontext other_context_of(CUstream stream) {
+  CUcontext own = nullptr;
+  CUcontext current = nullptr;
+  if (is_default_stream(stream)) return nullptr;
+  if (cu::StreamGetCtx(stream, &own) != cudaSuccess || cu::CtxGetCurrent(&current) != cudaSuccess) return nullptr;
+  return own != current ? own : nullptr;
+}
+
 bool ContextRef::is_alive() const {
   ContextId now = 0;
   const cudaError_t error = cu::CtxGetId(handle, &now);

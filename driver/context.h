@@ -60,6 +60,9 @@ cudaError_t find_current_primary(int& ordinal);
 // The devices that this thread tries, in order, when it needs a context and has none. Empty for all of them.
 cudaError_t set_valid_devices(std::span<const int> ordinals);
 
+// Null if it is the current context's stream.
+CUcontext other_context_of(CUstream stream);
+
 // A context as it was at some moment.
 struct ContextRef {
   CUcontext handle = nullptr;

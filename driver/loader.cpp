@@ -127,8 +127,6 @@ cudaError_t ensure_driver_library() {
 }
 
 cudaError_t initialise_driver() {
-  static std::atomic<bool> watching{false};
-  static constinit os::ExitWatch exit_watch;
   TRY(ensure_driver_library());
   const cudaError_t error = cu::Init(0);
   if (error == cudaErrorNoDevice) {
@@ -137,12 +135,17 @@ cudaError_t initialise_driver() {
   if (error == cudaErrorInitializationError) {
     return fail(error, "the driver cannot start, as happens in a child of fork() once the parent has used CUDA");
   }
-  if (error == cudaSuccess && !watching.exchange(true)) {
-    os::call_in_forked_children(enter_forked_child);
-    os::call_at_exit(close_exit_gate);
-    exit_watch.arm();
-  }
+  if (error == cudaSuccess) note_driver_initialised();
   return error;
+}
+
+void note_driver_initialised() {
+  static std::atomic<bool> watching{false};
+  static constinit os::ExitWatch exit_watch;
+  if (watching.exchange(true)) return;
+  os::call_in_forked_children(enter_forked_child);
+  os::call_at_exit(close_exit_gate);
+  exit_watch.arm();
 }
 
 void* find_driver_export(const char* symbol) { return os::find_export(driver_library, symbol); }

@@ -11,6 +11,8 @@ namespace cudart_lite_impl {
 cudaError_t ensure_driver_library();
 // The same, and initialises it. Prefer ensure_driver(), which also finds the devices.
 cudaError_t initialise_driver();
+// Call it at once after a cuInit, so that at exit, calls are shut out just before the driver ends and no sooner.
+void note_driver_initialised();
 
 // These two need the driver's library, and give null for what it lacks.
 // What a program that is linked with the driver would call under this symbol.

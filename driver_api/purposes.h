@@ -152,6 +152,14 @@ inline Purpose purpose_of(StreamWaitEvent, CUstream, CUstream stream, CUevent ev
 }
 inline purpose::EventEnd purpose_of(EventDestroy, CUstream, CUevent event) { return {event}; }
 inline purpose::ContextEnd purpose_of(CtxDestroy, CUstream, CUcontext context) { return {context}; }
+inline purpose::ContextEnd purpose_of(CtxDetach, CUstream, CUcontext context) { return {context}; }
+#if CUDA_VERSION >= 12040
+inline purpose::ContextEnd purpose_of(GreenCtxDestroy, CUstream, CUgreenCtx green) {
+  CUcontext context = nullptr;
+  (void)cuCtxFromGreenCtx(&context, green);
+  return {context};
+}
+#endif
 inline purpose::Free purpose_of(MemFreeAsync, CUstream, CUdeviceptr pointer, CUstream) { return {pointer}; }
 inline Purpose purpose_of(StreamAttachMemAsync, CUstream, CUstream, CUdeviceptr, size_t, unsigned flags) {
   return (flags & CU_MEM_ATTACH_SINGLE) != 0 ? purpose::NoMoreRounds() : Purpose();
@@ -163,6 +171,7 @@ inline Purpose purpose_of(StreamAttachMemAsync, CUstream, CUstream, CUdeviceptr,
   purpose::Result purpose_of(Name, CUstream, Arguments...) { \
     return {};                                               \
   }
+ALWAYS_FOR(Init, Start)
 ALWAYS_FOR(MemAllocAsync, Allocation)
 ALWAYS_FOR(MemAllocFromPoolAsync, Allocation)
 ALWAYS_FOR(StreamDestroy, StreamEnd)

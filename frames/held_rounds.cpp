@@ -19,6 +19,7 @@ void HeldRounds::start_frame() {
   const std::lock_guard guard(lock_);
   may_hold_ = true;
   sees_every_call_ = false;
+  interruption_.drop();
   limit_ = kFirstPieceLimit;
 }
 
@@ -36,6 +37,7 @@ void HeldRounds::forget() {
   commands_.clear();
   sent_calls_ = sent_commands_ = 0;
   has_failed_ = false;
+  calls_followed_ = 0;
   if (std::exchange(is_following_, false)) --followers_;
 }
 
@@ -148,6 +150,8 @@ Recorded HeldRounds::make(const EventWork& work, size_t command_count) {
     return std::nullopt;
   }
   const bool follows = may_follow();
+  interruption_.confirm();
+  ++calls_followed_;
   const cudaError_t error = call_plainly(work);
   if (follows && error == cudaSuccess) {
     order_.note_made(work, command_count);
@@ -155,6 +159,12 @@ Recorded HeldRounds::make(const EventWork& work, size_t command_count) {
     forget();
   }
   return error;
+}
+
+void HeldRounds::note_interruption() {
+  constexpr uint32_t kShortestRound = 4;
+  const std::lock_guard guard(lock_);
+  if (std::exchange(calls_followed_, 0) >= kShortestRound) interruption_.note(Cause::kRoundsInterrupted);
 }
 
 cudaError_t HeldRounds::stop_following() {

@@ -39,6 +39,8 @@ class HeldRounds {
   // Makes a call that was not held, once its stream has been sent the `command_count` commands before it.
   Recorded make(const EventWork& work, size_t command_count);
 
+  // For the report: the call that this thread is in is about to stop the following.
+  void note_interruption();
   // Sends all, and forgets what it knows of streams and events.
   cudaError_t stop_following();
   bool follows(CUevent event);
@@ -74,6 +76,8 @@ class HeldRounds {
   size_t sent_calls_ = 0;
   size_t sent_commands_ = 0;
   bool has_failed_ = false;
+  uint32_t calls_followed_ = 0;
+  PendingSplit interruption_;
   // Kept for their capacity.
   std::vector<Command> nodes_;
   std::vector<Edge> edges_;

@@ -125,7 +125,11 @@ bool LaunchCommand::is_proven_exactly() const {
 }
 
 bool LaunchCommand::has_all_arguments() const {
-  if (launch_.extra == nullptr) return launch_.arguments != nullptr || kernel_.parameters.empty();
+  if (launch_.extra == nullptr) {
+    const size_t count = kernel_.parameters.size();
+    return count == 0 ||
+           (launch_.arguments != nullptr && std::count(launch_.arguments, launch_.arguments + count, nullptr) == 0);
+  }
   const size_t bytes = packed_arguments(launch_.extra).size();
   return launch_.arguments == nullptr && bytes != 0 && bytes == kernel_.argument_bytes();
 }

@@ -145,7 +145,7 @@ Routing Router::find_route(CUcontext context, const MemoryWork& work, bool has_t
   const Side from =
       work.fill ? Side{{Place::kDevice}} : side_in(allocation_at(context, work.from), work.from, work.from_pitch, work);
   if (to.place == Place::kOther || from.place == Place::kOther) return Cause::kMemory;
-  if (to.place != Place::kDevice && (work.fill || from.place != Place::kDevice)) return Cause::kTransferShape;
+  if (to.place != Place::kDevice && (work.fill || from.place != Place::kDevice)) return Cause::kHostOnly;
   const Wait wait = wait_of(work, to, from);
   if (wait == Wait::kOther) return Cause::kBlockingTransfer;
   if (!suits(work.kind, to, from)) return Cause::kTransferShape;
@@ -154,7 +154,8 @@ Routing Router::find_route(CUcontext context, const MemoryWork& work, bool has_t
   if (transfer.reads_memory() && transfer.to < transfer.from + from.span && transfer.from < transfer.to + to.span)
     return Cause::kTransferShape;
   // A graph's node of several rows cannot be patched.
-  if (work.rows > 1 && !(has_transfer_kernels && suits_transfer_kernel(transfer))) return Cause::kTransferShape;
+  if (work.rows > 1 && !suits_transfer_kernel(transfer)) return Cause::kTransferShape;
+  if (work.rows > 1 && !has_transfer_kernels) return Cause::kNoBuiltInKernel;
   return MemoryRoute{transfer, wait == Wait::kForReadBack};
 }
 

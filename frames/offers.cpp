@@ -33,44 +33,47 @@ bool record_in(Lane& lane, const Work&... work) {
   return recorded;
 }
 
-// The first launch of a kernel that the host has loaded may load its code.
-bool may_load(const Launch& launch, const Target& target) {
-  return target.resolved == nullptr &&
-         (target.instance == nullptr || target.instance->driver_handles.find(launch.kernel) == nullptr);
+// A CUkernel runs in its stream's context, and then shows nothing about its function in the current one.
+bool ran_in_current_context(const Launch& launch) { return other_context_of(launch.stream) == nullptr; }
+
+// A kernel's first launch may wait for the GPU, to load it or to make room for its stack.
+cudaError_t launch_known_kernel(Cause cause, KernelRecord& kernel, const Launch& launch, const Target& target) {
+  TRY(launch_unrecorded(cause, launch, target, /*may_wait=*/!kernel.has_run));
+  kernel.has_run = true;
+  return cudaSuccess;
 }
 
 cudaError_t launch_unknown_kernel(const Launch& launch, const Target& target) {
-  TRY(launch_unrecorded(Cause::kUnknownKernel, launch, target, may_load(launch, target)));
-  // A stream that has a lane is the current context's, so that is where the kernel has run.
-  if (SharedLane held; recording_lane(launch.stream, held) != nullptr)
-    learn_host_kernel(launch.kernel, last_usable_context());
+  const bool has_run = target.instance != nullptr && target.instance->driver_handles.find(launch.kernel) != nullptr;
+  TRY(launch_unrecorded(Cause::kUnknownKernel, launch, target, /*may_wait=*/!has_run));
+  if (ran_in_current_context(launch)) learn_host_kernel(launch.kernel, last_usable_context());
   return cudaSuccess;
 }
 
 cudaError_t launch_and_prove(const LaunchCommand& command, KernelRecord& kernel, const Launch& launch,
                              const Target& target) {
-  // A kernel's first launch may wait for the GPU, to load it or to make room for its stack.
-  const bool is_first = !kernel.has_parameters;
   const bool can_be_copied = cu::FuncGetParamInfo.available() && kernel.read_parameters() == cudaSuccess;
-  TRY(launch_unrecorded(Cause::kFirstLaunch, launch, target, is_first));
-  if (can_be_copied) command.prove();
+  TRY(launch_known_kernel(Cause::kFirstLaunch, kernel, launch, target));
+  if (can_be_copied && (target.function == kernel.function || ran_in_current_context(launch))) command.prove();
   return cudaSuccess;
 }
 
+bool may_use_references(const Resolved* own) {
+  return driver_api_binds_references.load(std::memory_order_relaxed) ||
+         (own != nullptr ? own->library->has_bindings() : runtime_binds_references.load());
+}
+
 cudaError_t take_launch(const Launch& launch, const Target& target) {
-  if (launch.immediate) return launch_unrecorded(Cause::kWatched, launch, target, may_load(launch, target));
   Resolved* own = target.resolved;
   if (own == nullptr && target.instance != nullptr) own = target.instance->own_handles.find(launch.kernel);
-  if (driver_api_binds_references.load(std::memory_order_relaxed) ||
-      (own != nullptr ? own->library->has_bindings() : runtime_binds_references.load())) {
-    return launch_unrecorded(Cause::kReferences, launch, target, may_load(launch, target));
-  }
   KernelRecord* const kernel = own != nullptr ? own : find_host_kernel(launch.kernel, last_usable_context());
   if (kernel == nullptr) return launch_unknown_kernel(launch, target);
+  if (launch.immediate) return launch_known_kernel(Cause::kWatched, *kernel, launch, target);
+  if (may_use_references(own)) return launch_known_kernel(Cause::kReferences, *kernel, launch, target);
 
   const LaunchCommand command(launch, *kernel);
   if (!command.has_recordable_attributes())
-    return launch_unrecorded(Cause::kLaunchAttribute, launch, target, may_load(launch, target));
+    return launch_known_kernel(Cause::kLaunchAttribute, *kernel, launch, target);
   if (!command.is_proven()) [[unlikely]]
     return launch_and_prove(command, *kernel, launch, target);
   SharedLane held;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "launch/watch.h"
+
 namespace cudart_lite_impl {
 namespace {
 
@@ -16,7 +18,8 @@ Cause cause_of(const CallOrder& order) {
   if (order.reach == CallOrder::Reach::kOwn) return Cause::kSceneLeft;
   if (order.waits == CallOrder::Waits::kByPolling) return Cause::kQuery;
   if (order.waits == CallOrder::Waits::kMaybe) return Cause::kWait;
-  return order.events[0] != nullptr ? Cause::kEvent : Cause::kQueuedCall;
+  if (order.events[0] == nullptr) return Cause::kQueuedCall;
+  return (watchers & kWatchProfiler) != 0 ? Cause::kWatched : Cause::kEvent;
 }
 
 template <class Wanted>
@@ -53,7 +56,9 @@ cudaError_t submit_rounds(Wanted wanted) {
     done = next->first;
     const std::shared_ptr<SharedFrame> frame = next->second.shared;
     lock.unlock();
-    const cudaError_t error = wanted(frame->rounds()) ? frame->rounds().stop_following() : cudaSuccess;
+    if (!wanted(frame->rounds())) continue;
+    frame->rounds().note_interruption();
+    const cudaError_t error = frame->rounds().stop_following();
     if (error == cudaSuccess) continue;
     if (!is_beyond_cleanup(error)) return fail_to_submit(error);
     frame->lose_rounds(error);
@@ -92,9 +97,9 @@ cudaError_t submit_other_rounds_naming(CUevent event, ContextId own) {
 
 void note_passed_through(Cause cause) {
   // Another thread's frame on its own stream says nothing of what this one should record.
-  if (own_lanes == nullptr && shared_frame_count.load(std::memory_order_relaxed) == 0) return;
-  count_passed_through(cause);
-  cause_of_passing = cause;
+  const bool is_in_a_frame = own_lanes != nullptr || shared_frame_count.load(std::memory_order_relaxed) != 0;
+  if (is_in_a_frame) count_passed_through(cause);
+  cause_of_passing = is_in_a_frame ? cause : Cause::kOtherStream;
 }
 
 cudaError_t submit_lanes_before(const CallOrder& order) {

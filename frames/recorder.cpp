@@ -60,6 +60,7 @@ void Recorder::open(std::shared_ptr<SharedFrame> frame) {
   sender_.start_frame();
   sender_of_rounds_.start_frame();
   limit_ = kFirstPieceLimit;
+  split_.drop();
   is_open_ = !launches_may_block();
   may_be_capturing_ = true;
 }
@@ -81,6 +82,7 @@ bool Recorder::record_with(Add add) {
   if (stand_in_ && !stand_in_->is_marked() && (stand_in_->rejoin() != cudaSuccess || stand_in_->mark() != cudaSuccess))
     return false;
   if (!add()) return false;
+  split_.confirm();
   has_work_.store(true, std::memory_order_release);
   queries_.store(0, std::memory_order_relaxed);
   if (recorded_.commands.size() >= limit_) [[unlikely]] {
@@ -131,11 +133,12 @@ Recorded Recorder::record(const EventWork& work, bool meets_legacy) {
   if (!followed_since_) followed_since_ = frame_->rounds().losses();
   router_.forget_allocations();
   queries_.store(0, std::memory_order_relaxed);
+  count_recorded(std::exchange(uncounted_, 0));
   if (frame_->rounds().hold(work, recorded_, {&sender_of_rounds_, meets_legacy})) {
     recorded_.clear();
     return cudaSuccess;
   }
-  note_split(Cause::kEvent);
+  if (!recorded_.commands.empty()) split_.note(Cause::kEventNotHeld);
   // After a failure the call takes the usual way, which tries again and reports it.
   if (!recorded_.empty() && (frame_->rounds().send() != cudaSuccess || send_all() != cudaSuccess)) return std::nullopt;
   // Waiting for an event can draw the stream into a capture.
@@ -158,7 +161,9 @@ bool Recorder::may_allocate_ahead() {
   const std::lock_guard guard(lock_);
   // A stand-in follows only what the real stream held when it was marked.
   // Work that a graph runs on another stream would not follow the allocation.
-  return !stand_in_ && can_record() && leave_rounds() == cudaSuccess;
+  if (stand_in_ || !can_record()) return false;
+  if (followed_since_) frame_->rounds().note_interruption();
+  return leave_rounds() == cudaSuccess;
 }
 
 void Recorder::keep(StagingLease& lease) {
@@ -227,8 +232,9 @@ cudaError_t Recorder::send_all() {
   return error;
 }
 
-void Recorder::note_split(Cause cause) const {
-  if (!recorded_.commands.empty()) count_split(cause);
+void Recorder::note_split(Cause cause) {
+  if (!recorded_.commands.empty()) split_.note(cause);
+  if (followed_since_) frame_->rounds().note_interruption();
 }
 
 void Recorder::note_empty() {
@@ -245,7 +251,7 @@ void Recorder::lose_work(cudaError_t error) {
   if (std::exchange(followed_since_, std::nullopt)) frame_->lose_rounds(error);
   recorded_.clear();
   planned_.clear();
-  sent_ = 0;
+  sent_ = uncounted_ = 0;
   if (is_for(stream_) && context_.is_alive()) staging_.give_back_after(stream_);
   note_empty();
 }

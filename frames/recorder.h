@@ -77,7 +77,7 @@ class Recorder {
   template <class Add>
   bool record_with(Add add);
   bool can_record();
-  void note_split(Cause cause) const;
+  void note_split(Cause cause);
   cudaError_t submit_before_call();
   cudaError_t submit_locked();
   cudaError_t leave_rounds();
@@ -109,6 +109,7 @@ class Recorder {
   size_t sent_ = 0;
   size_t limit_ = 0;
   uint64_t uncounted_ = 0;  // recorded operations that the report has not been told of
+  PendingSplit split_;
   TransferKernels transfer_kernels_;
   StagingLease staging_;
   Sender sender_;

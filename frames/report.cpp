@@ -134,7 +134,7 @@ void count_recorded(uint64_t operations) { add_to(operations_recorded, operation
 void count_piece() { add_to(pieces_sent); }
 void count_graph_built() { add_to(graphs_built); }
 void count_passed_through(Cause cause) { add_to(tally_of(cause).passed); }
-void count_split(Cause cause) { add_to(tally_of(cause).splits); }
+void PendingSplit::note(Cause cause) { splits_ = &tally_of(cause).splits; }
 
 cudartLiteFrameCounters frame_counters() {
   const auto frames = [](Submission how) { return frames_by_submission[static_cast<size_t>(how)].load(); };

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 #include "cudart_lite/cudart_lite.h"
 
@@ -22,9 +23,22 @@ void count_frame(Submission dearest);
 void count_recorded(uint64_t operations);
 void count_piece();
 void count_graph_built();
-// Both go under the name of the call that this thread is in.
+// It goes under the name of the call that this thread is in, as a split does.
 void count_passed_through(Cause cause);
-void count_split(Cause cause);
+
+// Work that goes early is a split only if more follows in its frame. Not thread-safe.
+class PendingSplit {
+ public:
+  void note(Cause cause);
+  void confirm() {
+    if (splits_ != nullptr) [[unlikely]]
+      std::exchange(splits_, nullptr)->fetch_add(1, std::memory_order_relaxed);
+  }
+  void drop() { splits_ = nullptr; }
+
+ private:
+  std::atomic<uint64_t>* splits_ = nullptr;
+};
 
 cudartLiteFrameCounters frame_counters();
 // To standard output if `path` is null.

@@ -171,7 +171,7 @@ cudaError_t Sender::send(const Run& run, size_t& next, CUstream stream, const St
              return (this->*way)({piece, commands.subspan(next, length)}, {stream, *traits, *conditions});
            });
   };
-  if (next == 0 && !commands.empty()) count_piece();
+  if (next == commands.size()) return cudaSuccess;
   if (next == 0 && fit_a_graph(commands) && sent_by(&Sender::send_as_own_graph, commands.size()))
     next = commands.size();
   while (next < commands.size()) {
@@ -184,6 +184,7 @@ cudaError_t Sender::send(const Run& run, size_t& next, CUstream stream, const St
     for (const size_t end = next + std::max<size_t>(length, 1); next < end; ++next)
       TRY(call_plainly(piece, commands[next], stream));
   }
+  count_piece();
   return cudaSuccess;
 }
 

@@ -64,15 +64,6 @@ cudaError_t launch_in_current_context(const Launch& launch) {
   return cudaSuccess;
 }
 
-// Null if it is the current context's stream.
-CUcontext other_context_of(CUstream stream) {
-  CUcontext own = nullptr;
-  CUcontext current = nullptr;
-  if (is_default_stream(stream)) return nullptr;
-  if (cu::StreamGetCtx(stream, &own) != cudaSuccess || cu::CtxGetCurrent(&current) != cudaSuccess) return nullptr;
-  return own != current ? own : nullptr;
-}
-
 cudaError_t launch_in(CUcontext context, const Launch& launch) {
   ScopedContext scope;
   TRY(scope.enter(context));

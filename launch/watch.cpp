@@ -35,7 +35,11 @@ Callbacks callbacks_for_this_launch() {
 void call_back(cudartLiteLaunchCallback callback, const cudartLiteLaunchInfo& info, void* user_data) {
   struct Restore {
     bool before = std::exchange(inside_callback, true);
-    ~Restore() { inside_callback = before; }
+    const char* call = ActiveCall::name();
+    ~Restore() {
+      inside_callback = before;
+      ActiveCall().set_name(call);
+    }
   } restore;
   if (callback != nullptr) callback(&info, user_data);
 }

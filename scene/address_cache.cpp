@@ -16,12 +16,6 @@ void AddressTable::clear() {
   ++clears_;
 }
 
-void AddressTable::release() {
-  readable_ = nullptr;
-  table_ = nullptr;
-  count_ = 0;
-}
-
 void AddressTable::place(Table& table, const void* key, void* value) {
   size_t index = hash(key);
   while (table.slots[index & table.mask].key != nullptr) ++index;

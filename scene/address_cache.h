@@ -29,8 +29,6 @@ class AddressTable {
 
   void insert(const void* key, void* value);
   void clear();
-  // Also frees the memory, so no find() may be running.
-  void release();
   size_t size() const { return count_; }
 
  private:
@@ -60,7 +58,6 @@ class AddressCache : private AddressTable {
   ALWAYS_INLINE Value* find(const void* key) const { return static_cast<Value*>(AddressTable::find(key)); }
   void insert(const void* key, Value* value) { AddressTable::insert(key, value); }
   using AddressTable::clear;
-  using AddressTable::release;
   using AddressTable::size;
 };
 

@@ -1,5 +1,6 @@
 #include "scene/host_code.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -13,21 +14,36 @@ namespace {
 struct KnownCode {
   CodeKind kind = CodeKind::kLibrary;
   ContextId context = kNoContext;
-  const void* whole = nullptr;  // the library or module that was loaded, which may be this
+  const void* whole = nullptr;   // the library or module that was loaded, which may be this
+  const void* kernel = nullptr;  // of a function that was taken from one
   bool is_a_scenes = false;
   // Of a whole, all that has been taken from it; of a kernel, its functions. An address may since have gone to another.
   std::vector<const void*> parts;
   std::unique_ptr<KernelRecord> record;  // of a function
 };
 
+// It lives as long as its context.
+struct CodeInContext {
+  ContextRef context;
+  AddressCache<KernelRecord> kernels;  // by CUfunction and CUkernel
+};
+
+// The one that this thread last launched in.
+struct ThreadCode {
+  ContextId context;
+  const CodeInContext* code;
+};
+constinit thread_local ThreadCode thread_code{kNoContext, nullptr};
+
 struct HostCode {
   std::mutex mutex;
   std::map<const void*, KnownCode> known;
-  AddressCache<KnownCode> functions;  // by their own handles and their kernels'
+  std::map<ContextId, CodeInContext> contexts;
 
   void release() {
+    thread_code = {kNoContext, nullptr};
     known.clear();
-    functions.release();
+    contexts.clear();
   }
 
   KnownCode* find(const void* handle) {
@@ -42,16 +58,36 @@ struct HostCode {
     }
   }
 
+  bool admit(ContextId context);
+  void drop_dead_contexts();
   void erase(const void* handle);
   KnownCode& replace(const CodeHandle& code, const void* whole);
-  void add_part(KnownCode& parent, const CodeHandle& part);
-  KnownCode* function_of(const void* handle, ContextId context);
+  void add_part(const void* parent_handle, KnownCode& parent, const CodeHandle& part);
+  KernelRecord* record_of(const void* handle, ContextId context);
 };
+
+// A context that is new here must be the current one. Those that have gone make room for it, however they went.
+bool HostCode::admit(ContextId context) {
+  if (context == kNoContext || contexts.contains(context)) return true;
+  CUcontext handle = nullptr;
+  if (cu::CtxGetCurrent(&handle) != cudaSuccess) return false;
+  drop_dead_contexts();
+  contexts[context].context = {handle, context};
+  return true;
+}
+
+void HostCode::drop_dead_contexts() {
+  if (std::erase_if(contexts, [](const auto& each) { return !each.second.context.is_alive(); }) == 0) return;
+  std::erase_if(known, [&](const auto& each) {
+    return each.second.context != kNoContext && !contexts.contains(each.second.context);
+  });
+  for (auto& [handle, code] : known) std::erase_if(code.parts, [&](const void* part) { return !known.contains(part); });
+}
 
 void HostCode::erase(const void* handle) {
   const auto node = known.extract(handle);
   if (node.empty()) return;
-  functions.clear();
+  for (auto& [id, each] : contexts) each.kernels.clear();
   if (node.mapped().whole == handle)
     visit_parts(node.mapped(), [&](const void* part, KnownCode&) { known.erase(part); });
 }
@@ -59,7 +95,7 @@ void HostCode::erase(const void* handle) {
 // What had the address has gone, as with its context.
 KnownCode& HostCode::replace(const CodeHandle& code, const void* whole) {
   erase(code.handle);
-  KnownCode fresh{code.kind, code.context, whole, false, {}, nullptr};
+  KnownCode fresh{code.kind, code.context, whole, nullptr, false, {}, nullptr};
   if (code.kind == CodeKind::kFunction) {
     fresh.record = std::make_unique<KernelRecord>();
     fresh.record->function = static_cast<CUfunction>(const_cast<void*>(code.handle));
@@ -67,24 +103,27 @@ KnownCode& HostCode::replace(const CodeHandle& code, const void* whole) {
   return known.emplace(code.handle, std::move(fresh)).first->second;
 }
 
-void HostCode::add_part(KnownCode& parent, const CodeHandle& part) {
+void HostCode::add_part(const void* parent_handle, KnownCode& parent, const CodeHandle& part) {
   const void* const whole = parent.whole;
-  if (part.handle == whole || find(part.handle) == &parent) return;
-  if (parent.kind == CodeKind::kKernel && std::ranges::count(parent.parts, part.handle) == 0)
-    parent.parts.push_back(part.handle);
-  const KnownCode* const old = find(part.handle);
-  if (old != nullptr && old->whole == whole && old->kind == part.kind && old->context == part.context) return;
-  find(whole)->parts.push_back(part.handle);
-  replace(part, whole);
+  if (part.handle == whole || part.handle == parent_handle) return;
+  KnownCode* added = find(part.handle);
+  if (added == nullptr || added->whole != whole || added->kind != part.kind || added->context != part.context) {
+    find(whole)->parts.push_back(part.handle);
+    added = &replace(part, whole);
+  }
+  if (parent.kind != CodeKind::kKernel || added->kernel == parent_handle) return;
+  parent.parts.push_back(part.handle);
+  added->kernel = parent_handle;
 }
 
-KnownCode* HostCode::function_of(const void* handle, ContextId context) {
-  KnownCode* const code = find(handle);
-  KnownCode* found = nullptr;
-  const auto consider = [&](const void*, KnownCode& each) {
-    if (each.kind == CodeKind::kFunction && each.context == context) found = &each;
-  };
-  if (code != nullptr) code->kind == CodeKind::kKernel ? visit_parts(*code, consider) : consider(handle, *code);
+KernelRecord* HostCode::record_of(const void* handle, ContextId context) {
+  const KnownCode* const code = find(handle);
+  if (code == nullptr) return nullptr;
+  KernelRecord* found = code->context == context ? code->record.get() : nullptr;
+  if (code->kind != CodeKind::kKernel) return found;
+  visit_parts(*code, [&](const void*, KnownCode& part) {
+    if (part.kernel == handle && part.context == context) found = part.record.get();
+  });
   return found;
 }
 
@@ -102,24 +141,26 @@ void edit_host_code(Edit edit) noexcept {
 }  // namespace
 
 void note_loaded_code(const CodeHandle& code) noexcept {
-  edit_host_code([&](HostCode& all) { all.replace(code, code.handle); });
+  edit_host_code(
+      [&](HostCode& all) { all.admit(code.context) ? (void)all.replace(code, code.handle) : all.erase(code.handle); });
 }
 
 void note_part_of_code(const void* parent, CodeHandle part) noexcept {
   edit_host_code([&](HostCode& all) {
-    KnownCode* const found = all.find(parent);
+    KnownCode* const found = all.admit(part.context) ? all.find(parent) : nullptr;
     if (found == nullptr) return;
     if (found->context != kNoContext) part.context = found->context;
-    all.add_part(*found, part);
+    all.add_part(parent, *found, part);
   });
 }
 
 void note_scene_code(CUlibrary library, const CodeHandle& part) noexcept {
   edit_host_code([&](HostCode& all) {
+    if (!all.admit(part.context)) return;
     KnownCode* whole = all.find(library);
     if (whole == nullptr || !whole->is_a_scenes) whole = &all.replace({library, CodeKind::kLibrary}, library);
     whole->is_a_scenes = true;
-    all.add_part(*whole, part);
+    all.add_part(library, *whole, part);
   });
 }
 
@@ -141,14 +182,17 @@ void note_new_settings_in(CUlibrary library) {
 }
 
 KernelRecord* find_host_kernel(const void* handle, ContextId context) {
-  KnownCode* function = global<HostCode>().functions.find(handle);
-  if (function == nullptr || function->context != context) {
-    edit_host_code([&](HostCode& all) {
-      function = all.function_of(handle, context);
-      if (function != nullptr) all.functions.insert(handle, function);
-    });
-  }
-  return function != nullptr && function->context == context ? function->record.get() : nullptr;
+  KernelRecord* kernel = thread_code.context == context ? thread_code.code->kernels.find(handle) : nullptr;
+  if (kernel != nullptr) [[likely]]
+    return kernel;
+  edit_host_code([&](HostCode& all) {
+    const auto found = all.contexts.find(context);
+    if (found == all.contexts.end()) return;
+    thread_code = {context, &found->second};
+    kernel = all.record_of(handle, context);
+    if (kernel != nullptr) found->second.kernels.insert(handle, kernel);
+  });
+  return kernel;
 }
 
 void learn_host_kernel(const void* handle, ContextId context) {

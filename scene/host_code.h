@@ -13,7 +13,7 @@ enum class CodeKind : uint8_t { kLibrary, kModule, kKernel, kFunction };
 struct CodeHandle {
   const void* handle;
   CodeKind kind;
-  ContextId context = kNoContext;  // of a module or function
+  ContextId context = kNoContext;  // the current one, for a module or function
 };
 
 // A library or module that the host has just loaded.
@@ -27,7 +27,8 @@ void forget_host_code(const void* handle);
 // For all kernels of a library.
 void note_new_settings_in(CUlibrary library);
 
-// By a CUfunction or CUkernel, or null. It lives until its code is unloaded. Once warm, this takes no lock.
+// By a CUfunction or CUkernel, in the current context, or null. It lives as long as its code and context.
+// Once warm, this takes no lock.
 KernelRecord* find_host_kernel(const void* handle, ContextId context);
 // Call it once a CUkernel has run in the current context, so that it is found there from now on.
 void learn_host_kernel(const void* handle, ContextId context);

@@ -34,6 +34,7 @@ struct KernelRecord {
   CUfunction function = nullptr;
   std::atomic<uint64_t> serial{new_kernel_serial()};   // unlike a CUfunction, never reused
   std::atomic<int> cache_config{kUnknownCacheConfig};  // as last set, which the driver cannot tell
+  std::atomic<bool> has_run{false};                    // as far as frames have seen
   std::atomic<bool> has_parameters{false};
   Parameters parameters;  // once read_parameters() has succeeded
   ProvenShapes proven;

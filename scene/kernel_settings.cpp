@@ -51,11 +51,14 @@ cudaError_t KernelSettings::set_attribute(CUfunction_attribute attribute, int va
 cudaError_t KernelSettings::set_cache_config(CUfunc_cache config) const {
   CUdevice device = 0;
   TRY(cu::CtxGetDevice(&device));
-  const bool changes = own_ == nullptr || own_->cache_config != config;
+  const uint32_t stamp = setting_changes.finished();
+  const bool changes = own_ == nullptr || own_->cache_config != config || own_->cache_config_stamp != stamp;
   if (own_ == nullptr) exchange_cache_config(function_, kUnknownCacheConfig);
   TRY(kernel_ == nullptr ? apply(changes, cu::FuncSetCacheConfig, function_, config)
                          : apply(changes, cu::KernelSetCacheConfig, kernel_, config, device));
-  if (own_ != nullptr) own_->cache_config = config;
+  if (own_ == nullptr) return cudaSuccess;
+  own_->cache_config = config;
+  own_->cache_config_stamp = stamp;
   return cudaSuccess;
 }
 

@@ -21,7 +21,8 @@ class Library;
 // A symbol in one scene and context. It lives as long as its library and its context.
 struct Resolved : KernelRecord {
   cudartLiteSymbolKind kind = cudartLiteSymbolKernel;
-  std::atomic<CUkernel> kernel{nullptr};  // once Library::kernel_of() has given it
+  std::atomic<CUkernel> kernel{nullptr};        // once Library::kernel_of() has given it
+  std::atomic<uint32_t> cache_config_stamp{0};  // `cache_config` holds while setting_changes has this count
   Library* library = nullptr;
   CUdeviceptr address = 0;
   size_t size = 0;

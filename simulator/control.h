@@ -34,6 +34,10 @@ size_t cudartLiteSimulatorClearInjections();
 // Makes cuGetProcAddress answer as if the driver lacked the function, or have it again.
 void cudartLiteSimulatorHide(const char* function, bool hidden);
 
+// From now on, a new function, module, kernel or library takes the lowest free handle of its kind, as a real driver's
+// may take a freed one's address.
+void cudartLiteSimulatorReuseCodeHandles();
+
 // After cuInit. A prohibited device, and an exclusive one, which another process is taken to hold, give no context.
 void cudartLiteSimulatorSetComputeMode(CUdevice device, CUcomputemode mode);
 

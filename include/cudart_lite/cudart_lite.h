@@ -221,14 +221,14 @@ cudaError_t cudartLiteFrameFlush(cudaStream_t stream);
 cudaError_t cudartLiteFrameEnd(cudaStream_t stream);
 
 /* Each frame counts once, under the last of the first four that applies to any of its recorded work, or as plain if it
- * had none. Recorded work counts once it has been submitted. */
+ * had none. Work that is still recorded may not be counted yet. */
 typedef struct cudartLiteFrameCounters {
   size_t size;
   uint64_t replayed;      /* launched from cached graphs as they were */
   uint64_t patched;       /* launched from cached graphs, after changing some nodes */
   uint64_t rebuilt;       /* needed a new graph */
   uint64_t plain;         /* launched call by call */
-  uint64_t recorded;      /* launches, copies and fills */
+  uint64_t recorded;      /* launches, and 1D and 2D copies and fills other than peer and array copies */
   uint64_t passedThrough; /* those that went straight to the driver though a frame was open */
   uint64_t pieces;        /* runs of recorded work that were submitted together */
   uint64_t graphsBuilt;

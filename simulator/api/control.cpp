@@ -37,6 +37,11 @@ void cudartLiteSimulatorHide(const char* function, bool hidden) {
   }
 }
 
+void cudartLiteSimulatorReuseCodeHandles() {
+  const sim::Lock lock;
+  sim::reuse_code_handles();
+}
+
 void cudartLiteSimulatorSetComputeMode(CUdevice device, CUcomputemode mode) {
   const sim::Lock lock;
   sim::get_device(device).compute_mode = mode;

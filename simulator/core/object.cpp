@@ -13,10 +13,26 @@ constinit uintptr_t last_handle = 0x4000'0000'0000;
 
 auto& objects = *new std::map<uintptr_t, std::shared_ptr<Object>>;
 
+constinit bool reuses_code_handles = false;
+
+uintptr_t new_handle(const char* kind) {
+  constexpr uintptr_t kStep = alignof(std::max_align_t);
+  uintptr_t handle = 0x3000'0000'0000;
+  for (const char* code : {"functions", "modules", "kernels", "libraries"}) {
+    handle += uintptr_t{1} << 32;
+    if (!reuses_code_handles || kind == nullptr || strcmp(kind, code) != 0) continue;
+    while (objects.contains(handle)) handle += kStep;
+    return handle;
+  }
+  return last_handle += kStep;
+}
+
 }  // namespace
 
+void reuse_code_handles() { reuses_code_handles = true; }
+
 void add_object(const std::shared_ptr<Object>& object, Context* owner) {
-  object->handle = last_handle += alignof(std::max_align_t);
+  object->handle = new_handle(object->kind());
   if (owner != nullptr) object->context = share(*owner);
   objects.emplace_hint(objects.end(), object->handle, object);
 }
@@ -27,6 +43,7 @@ Object* find_object(uintptr_t handle) {
 }
 
 void destroy(Object& object) {
+  if (object.destroyed) return;
   const auto node = objects.extract(object.handle);
   if (node.empty()) return;
   object.destroyed = true;

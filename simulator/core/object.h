@@ -1,5 +1,5 @@
-// Everything that has a handle. A handle is a number that is never used twice and never followed, so a null, stale or
-// made-up one gives an error.
+// Everything that has a handle. A handle is a number that is never followed and, unless a test asks for that, never
+// used twice. So a null, stale or made-up one gives an error.
 #pragma once
 
 #include <cuda.h>
@@ -40,6 +40,7 @@ std::shared_ptr<T> share(T& object) {
   return std::static_pointer_cast<T>(object.shared_from_this());
 }
 
+void reuse_code_handles();
 void add_object(const std::shared_ptr<Object>& object, Context* owner);
 // Null if the handle is not a live one. The object is pinned for the rest of the call.
 Object* find_object(uintptr_t handle);

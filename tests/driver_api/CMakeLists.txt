@@ -6,12 +6,19 @@ cudart_lite_add_image(engine2.fatbin engine.cu -fatbin ${architecture} -DFACTOR=
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(driver_api_test ${sources} engine1.fatbin engine2.fatbin)
 target_link_libraries(driver_api_test PRIVATE isolated_main test_support cudart_lite::driver)
+target_compile_options(driver_api_test PRIVATE -Wno-deprecated-declarations)
 set(silent_exit FAIL_ON "\nExiting[.]\n.")
 cudart_lite_discover_tests(driver_api_test FILTER -Simulated*:NoDriver*:*Threads* ${silent_exit} LABELS asan toolkit)
 cudart_lite_discover_tests(driver_api_test FILTER *Threads* ${silent_exit} LABELS asan tsan toolkit)
 cudart_lite_discover_tests(driver_api_test FILTER Simulated* SIMULATOR ${silent_exit} LABELS asan toolkit)
 cudart_lite_discover_tests(driver_api_test FILTER NoDriver* ${silent_exit}
   ENVIRONMENT CUDART_LITE_DRIVER=/no/such/libcuda.so.1)
+
+add_executable(late_threads late_threads.c)
+target_link_libraries(late_threads PRIVATE cudart_lite_options cudart_lite::driver)
+# Without its per-thread cache, the C library shows each free at once.
+cudart_lite_add_test(driver_api.late_threads LABELS asan COMMAND late_threads
+  ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 cudart_lite_add_test(driver_api.symbols LABELS toolkit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/symbols.sh

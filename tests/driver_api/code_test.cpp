@@ -108,16 +108,105 @@ TEST_F(Engine, AKernelIsRecordedInEachContext) {
     EXPECT_TRUE(four_were_replayed());
   }
 }
+
+TEST_F(Engine, AnotherKernelMayTakeADeadContextsFunctionsAddress) {
+  CUlibrary library = nullptr;
+  CUkernel kernels[2] = {};
+  EXPECT_CU(cuLibraryLoadData(&library, engine_code(2).data(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+  EXPECT_CU(cuLibraryGetKernel(&kernels[0], library, "advance"));
+  EXPECT_CU(cuLibraryGetKernel(&kernels[1], library, "retreat"));
+  for (int round = 0; round < 4; ++round) {
+    EXPECT_CU(cuCtxDestroy(context_));
+    start();
+    for (const int which : {round % 2, 1 - round % 2}) {
+      advance_ = reinterpret_cast<CUfunction>(kernels[which]);
+      EXPECT_EQ(run_four(), which == 0 ? kFourOfSecond : 0U - 10) << round;
+      EXPECT_TRUE(four_were_replayed());
+    }
+  }
+}
+
+TEST_F(Engine, ALaunchInAnotherContextProvesNothingInThisOne) {
+  CUlibrary library = nullptr;
+  CUkernel kernel = nullptr;
+  CUfunction function = nullptr;
+  EXPECT_CU(cuLibraryLoadData(&library, engine_code(2).data(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+  EXPECT_CU(cuLibraryGetKernel(&kernel, library, "advance"));
+  EXPECT_CU(cuKernelGetFunction(&function, kernel));
+  EXPECT_CU(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 65536));
+  const auto launch = [kernel](CUstream stream, CUdeviceptr total) {
+    unsigned amount = 0;
+    void* arguments[] = {&amount, &total, &amount};
+    return cuLaunchKernel(reinterpret_cast<CUfunction>(kernel), 1, 1, 1, 1, 1, 1, 65536, stream, arguments, nullptr);
+  };
+  CUstream other_stream = stream_;
+  const CUdeviceptr other_total = total_;
+  start();
+  EXPECT_CU(cuKernelGetFunction(&function, kernel));
+  step([&] {
+    EXPECT_CU(launch(other_stream, other_total));
+    EXPECT_EQ(launch(stream_, total_), CUDA_ERROR_INVALID_VALUE);
+  });
+}
 #endif
+
+TEST_F(SimulatedEngine, ANullArgumentGetsTheDriversAnswer) {
+  run_four();
+  void* arguments[] = {&total_, &total_, nullptr};
+  step([&] {
+    EXPECT_EQ(cuLaunchKernel(advance_, 1, 1, 1, 1, 1, 1, 0, stream_, arguments, nullptr), CUDA_ERROR_INVALID_VALUE);
+  });
+}
+
+TEST_F(Engine, ALaunchThatIsNotRecordedLeavesOtherStreamsAlone) {
+  CUstream other = nullptr;
+  CUlaunchAttribute attribute{};
+  attribute.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT;
+  EXPECT_CU(cuStreamCreate(&other, CU_STREAM_DEFAULT));
+  EXPECT_CU(cuEventCreate(&attribute.value.programmaticEvent.event, CU_EVENT_DISABLE_TIMING));
+  const CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, other, &attribute, 1};
+  CUdeviceptr elsewhere = 0;
+  EXPECT_CU(cuMemAlloc(&elsewhere, sizeof(unsigned)));
+  void* arguments[] = {&elsewhere, &elsewhere, &elsewhere};
+  EXPECT_EQ(run_four([&] { EXPECT_CU(cuLaunchKernelEx(&config, advance_, arguments, nullptr)); }), kFourOfFirst);
+  EXPECT_TRUE(four_were_replayed());
+}
+
+TEST_F(Engine, BoundReferencesKeepLaunchesOutOfGraphs) {
+  const std::string code =
+      ".version 7.0\n.target sm_52\n.address_size 64\n.global .texref heights;\n"
+      ".visible .entry sample(.param .u64 out) { .reg .u64 p; .reg .u32 a, b, c, d; ld.param.u64 p, [out]; mov.u32 a, "
+      "0;\n"
+      "tex.1d.v4.u32.s32 {a, b, c, d}, [heights, {a}]; st.u32 [p], a; ret; }\n";
+  CUfunction sample = nullptr;
+  CUtexref heights = nullptr;
+  CUdeviceptr data = 0;
+  EXPECT_CU(cuModuleLoadData(&module_, code.c_str()));
+  EXPECT_CU(cuModuleGetFunction(&sample, module_, "sample"));
+  EXPECT_CU(cuModuleGetTexRef(&heights, module_, "heights"));
+  EXPECT_CU(cuMemAlloc(&data, 256));
+  EXPECT_CU(cuTexRefSetFormat(heights, CU_AD_FORMAT_UNSIGNED_INT32, 1));
+  EXPECT_CU(cuTexRefSetFlags(heights, CU_TRSF_READ_AS_INTEGER));
+  EXPECT_CU(cuTexRefSetAddress(nullptr, heights, data, 256));
+  void* arguments[] = {&total_};
+  const cudartLiteFrameCounters counted = warm_step([&] {
+    EXPECT_CU(cuMemsetD32Async(data, 77, 64, stream_));
+    EXPECT_CU(cuLaunchKernel(sample, 1, 1, 1, 1, 1, 1, 0, stream_, arguments, nullptr));
+  });
+  EXPECT_EQ(counted.passedThrough, 1U);
+  EXPECT_EQ(take_total(), 77U);
+}
 
 #if CUDA_VERSION >= 12040
 TEST_F(Engine, EnumeratedFunctionsAreRecorded) {
   EXPECT_CU(cuModuleLoadData(&module_, engine_code(2).data()));
-  CUfunction functions[2] = {};
-  const char* name = "";
-  EXPECT_CU(cuModuleEnumerateFunctions(functions, 2, module_));
-  EXPECT_CU(cuFuncGetName(&name, functions[0]));
-  advance_ = functions[strcmp(name, "advance") == 0 ? 0 : 1];
+  CUfunction functions[3] = {};
+  EXPECT_CU(cuModuleEnumerateFunctions(functions, 3, module_));
+  for (CUfunction function : functions) {
+    const char* name = "";
+    EXPECT_CU(cuFuncGetName(&name, function));
+    if (strcmp(name, "advance") == 0) advance_ = function;
+  }
   EXPECT_EQ(run_four(), kFourOfSecond);
   EXPECT_TRUE(four_were_replayed());
 }

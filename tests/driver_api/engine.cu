@@ -3,6 +3,8 @@ extern "C" __global__ void advance(unsigned char salt, unsigned* total, unsigned
   *total = *total * FACTOR + amount + salt;
 }
 
+extern "C" __global__ void retreat(unsigned char salt, unsigned* total, unsigned amount) { *total -= amount + salt; }
+
 extern "C" __global__ void scramble(unsigned* words, unsigned key) {
   words[threadIdx.x] = words[threadIdx.x] * FACTOR + key + threadIdx.x;
 }

@@ -30,6 +30,7 @@ class Engine : public testing::Test {
 
   void SetUp() override {
     ASSERT_NE(ORIGINAL(cuInit), nullptr);  // it also lets SIMULATOR() find the controls
+    if (is_simulated()) SIMULATOR(ReuseCodeHandles)();
     start();
   }
 

@@ -128,6 +128,35 @@ TEST_F(Engine, NoFunctionOfTheToolkitIsHandedOutPastTheArchive) {
   EXPECT_EQ(warnings.count(), 0U);
 }
 
+TEST_F(Engine, ThreadsMayFinishTheirWorkInAnExitHandler) {
+  static CUcontext context = context_;
+  static const CUdeviceptr total = total_;
+  atexit([] {
+    std::thread([] {
+      unsigned word = 0;
+      if (cuCtxSetCurrent(context) != CUDA_SUCCESS || cuMemcpyDtoH(&word, total, 4) != CUDA_SUCCESS || word != 7)
+        _exit(1);
+    }).join();
+  });
+  step([&] { EXPECT_CU(advance(7)); });
+}
+
+class SimulatedEngineWithNewHandles : public Engine {
+  void SetUp() override { start(); }
+};
+
+TEST_F(SimulatedEngineWithNewHandles, ContextsThatHaveGoneLeaveNothingBehind) {
+  const auto replace_contexts = [&] {
+    for (int i = 0; i < 200; ++i) {
+      EXPECT_CU(cuCtxDestroy(context_));
+      start();
+    }
+    return heap_in_use();
+  };
+  const ptrdiff_t before = replace_contexts();
+  EXPECT_LT(replace_contexts() - before, 200 * 50);
+}
+
 TEST_F(SimulatedEngine, AFunctionThatTheDriverLacksIsNamed) {
   EXPECT_EQ(cuStreamWriteValue32(stream_, total_, 1, 0), CUDA_ERROR_NOT_SUPPORTED);
   EXPECT_NE(std::string(cudartLiteGetErrorDetail()).find("driver lacks cuStreamWriteValue32"), std::string::npos);

@@ -1,6 +1,8 @@
 // Steps on one stream, inside a frame on that stream or over every stream.
 #pragma once
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <functional>
@@ -92,6 +94,14 @@ class StepsOnSimulator : public ColdSteps {
     if (!is_simulated()) GTEST_SKIP() << "it needs the simulator's controls";
   }
 };
+
+inline testing::AssertionResult report_says(const std::string& words) {
+  const std::string path = testing::TempDir() + "frame_report_" + std::to_string(getpid());
+  EXPECT_OK(cudartLiteFrameWriteReport(path.c_str()));
+  const std::string text = read_file(path);
+  unlink(path.c_str());
+  return testing::AssertionResult(text.find(words) != std::string::npos) << text;
+}
 
 #define NEEDS_GPU(reason) \
   if (is_simulated()) GTEST_SKIP() << "needs a GPU: " reason

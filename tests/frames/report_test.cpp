@@ -1,24 +1,9 @@
 // What the counters and the report say of frames.
-#include <unistd.h>
-
 #include <thread>
 
 #include "tests/frames/fixture.h"
 
 namespace {
-
-std::string report_text() {
-  const std::string path = testing::TempDir() + "frame_report_" + std::to_string(getpid());
-  EXPECT_OK(cudartLiteFrameWriteReport(path.c_str()));
-  std::string text = read_file(path);
-  unlink(path.c_str());
-  return text;
-}
-
-testing::AssertionResult report_says(const std::string& words) {
-  const std::string text = report_text();
-  return testing::AssertionResult(text.find(words) != std::string::npos) << text;
-}
 
 using Report = Steps;
 FOR_BOTH_KINDS(Report);
@@ -78,16 +63,54 @@ TEST_P(Report, NamesEachCallThatSplitsAFrame) {
       add(1);
       call();
       call();
+      add(1);
     });
   }
   EXPECT_TRUE(report_says("cudaDeviceSynchronize: splits 1, passed through 0\n  Why: the call may wait"));
   EXPECT_TRUE(report_says("cudaStreamQuery: splits 1, passed through 0\n  Why: the call asks"));
   EXPECT_TRUE(report_says("cudaEventRecord: splits 1, passed through 0\n  Why: an event"));
-  EXPECT_TRUE(report_says("cudaLaunchHostFunc: splits 1, passed through 0\n  Why: the call adds"));
+  EXPECT_TRUE(report_says("cudaLaunchHostFunc: splits 1, passed through 0\n  Why: the call takes"));
   EXPECT_TRUE(report_says("cudaMemcpyAsync: splits 1, passed through 2\n  Why: the copy or fill blocks"));
   EXPECT_TRUE(report_says("cudartLiteFrameFlush: splits 1, passed through 0\n  Why: the program flushed"));
   EXPECT_TRUE(report_says("Calls that outdated every graph: 1, the latest cudaDeviceSetCacheConfig\n"));
   EXPECT_OK(cudaEventDestroy(event));
+}
+
+TEST_P(Report, AWaitAtTheEndOfTheStepIsNoSplit) {
+  warm_up([&] {
+    add(1);
+    EXPECT_OK(cudaStreamSynchronize(stream_));
+  });
+  EXPECT_FALSE(report_says("cudaStreamSynchronize"));
+}
+
+TEST_P(Report, ACallbacksCallsDoNotTakeTheBlame) {
+  const auto callback = [](const cudartLiteLaunchInfo*, void*) {
+    EXPECT_OK(cudaStreamSynchronize(cudaStreamPerThread));
+  };
+  EXPECT_OK(cudartLiteSetLaunchCallbacks(callback, nullptr, nullptr));
+  step([&] { add(1); });
+  EXPECT_TRUE(report_says("passed through 1"));
+  EXPECT_FALSE(report_says("cudaStreamSynchronize"));
+}
+
+TEST_P(Report, FillsOfHostMemoryAreToldApart) {
+  step([&] { EXPECT_OK(cudaMemsetAsync(words_, 0, 4, stream_)); });
+  EXPECT_TRUE(report_says("passed through 1\n  Why: the copy or fill touches only host memory"));
+}
+
+using SimulatedReport = StepsOnSimulator;
+FOR_BOTH_KINDS(SimulatedReport);
+
+TEST_P(SimulatedReport, LostWorkIsNotCounted) {
+  step([&] { add(1); });
+  const cudartLiteFrameCounters before = frame_counters();
+  for (const char* way : {"cuLaunchKernel", "cuGraphLaunch"}) SIMULATOR(Inject)(way, 1, CUDA_ERROR_OUT_OF_MEMORY, true);
+  EXPECT_OK(cudartLiteFrameBegin(frame_for(stream_)));
+  add(1, 3);
+  EXPECT_FAILS(cudartLiteFrameEnd(frame_for(stream_)), cudaErrorMemoryAllocation);
+  EXPECT_EQ(counted_since(before).recorded, 0U);
+  EXPECT_EQ(counted_since(before).pieces, 0U);
 }
 
 TEST_P(Report, WorkOutsideFramesIsNotCounted) {

@@ -107,6 +107,21 @@ class SimulatedRounds : public Rounds {
   }
 };
 
+TEST_F(Rounds, TheReportNamesTheCallThatInterruptsThem) {
+  repeat([&] {
+    rounds();
+    EXPECT_OK(cudaStreamSynchronize(root_));
+  });
+  EXPECT_FALSE(report_says("cudaStreamSynchronize"));
+  repeat([&] {
+    rounds();
+    EXPECT_OK(cudaDeviceSynchronize());
+    rounds();
+  });
+  EXPECT_TRUE(
+      report_says("cudaDeviceSynchronize: splits 6, passed through 0\n  Why: the call came between event calls"));
+}
+
 TEST_F(SimulatedRounds, BecomeAFewGraphs) {
   EXPECT_TRUE(become_edges([&] { rounds(); }));
   // Six for each of the first and the last round.

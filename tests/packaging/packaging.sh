@@ -80,6 +80,7 @@ test_fetch_content() {
   "$CMAKE" -S fetched -B out -DCUDART_LITE_URL="file://$work/origin"
   "$CMAKE" --build out
   verify out/app
+  verify out/driver
   "$CMAKE" --install out --prefix "$prefix"
   [ -z "$(find "$prefix" -name '*cudart_lite*')" ] || fail "the subproject installs files of its own"
   grep -q cudart_lite::cudart_lite "$prefix/lib/cmake/scale.cmake" || fail "the exported library has no runtime"
