@@ -13,6 +13,7 @@ set_target_properties(scale app PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 cudart_lite_replace_runtime(scale app)
 
 add_executable(driver ../app/driver.c)
+set_source_files_properties(../app/driver.c PROPERTIES LANGUAGE CXX) # this project has no C
 target_link_libraries(driver PRIVATE cudart_lite::driver)
 
 install(TARGETS scale EXPORT scale DESTINATION lib)
