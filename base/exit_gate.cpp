@@ -16,7 +16,7 @@ using gate_detail::ThreadMark;
 struct ThreadMarks {
   std::atomic<ThreadMark*> first{nullptr};
 
-  // Without a watch, the exit would pass for a dlclose and free these under running threads.
+  // So that the exit does not pass for a dlclose and free these under running threads.
   ThreadMarks() {
     static constinit os::ExitWatch exit_watch;
     exit_watch.arm();

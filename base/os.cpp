@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <atomic>
 #include <cerrno>
@@ -17,6 +18,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "base/compiler.h"
@@ -46,8 +48,25 @@ void leave_running_phase(Phase next) {
 
 std::atomic<UnloadHook*> unload_hooks{nullptr};
 
-// dlclose runs destructor functions before exit handlers, and exit() runs them after: whichever is first tells which.
-RUNS_WITH_DESTRUCTORS void notice_unload() { leave_running_phase(Phase::kUnloading); }
+// By the nearest of exit() and dlclose() among the callers.
+Phase phase_on_stack() {
+  const auto visit = [](_Unwind_Context* frame, void* found) {
+    Dl_info caller{};
+    const bool has_name = dladdr(reinterpret_cast<char*>(_Unwind_GetIP(frame)) - 1, &caller) != 0 && caller.dli_sname;
+    const std::string_view name = has_name ? caller.dli_sname : "";
+    if (name == "exit") *static_cast<Phase*>(found) = Phase::kExiting;
+    return name == "exit" || name == "dlclose" ? _URC_END_OF_STACK : _URC_NO_REASON;
+  };
+  Phase found = Phase::kUnloading;
+  _Unwind_Backtrace(visit, &found);
+  return found;
+}
+
+// dlclose runs destructor functions before exit handlers, and exit() runs them after, so a watch has seen most exits by
+// now. The exception is one that a shared library armed before main(): its handler has yet to run.
+RUNS_WITH_DESTRUCTORS void notice_unload() {
+  if (phase == Phase::kRunning) leave_running_phase(phase_on_stack());
+}
 
 constinit std::mutex watches_mutex;
 std::atomic<ExitWatch*> newest_watch{nullptr};

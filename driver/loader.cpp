@@ -120,6 +120,13 @@ void enter_forked_child() {
   for (std::atomic<void*>& slot : function_table) slot = nullptr;
 }
 
+// A host that only uses the driver archive ends as it would with -lcuda.
+std::atomic<bool> runtime_has_started{false};
+
+void close_gate_if_runtime_has_started() {
+  if (runtime_has_started) close_exit_gate();
+}
+
 }  // namespace
 
 cudaError_t ensure_driver_library() {
@@ -135,8 +142,10 @@ cudaError_t initialise_driver() {
   if (error == cudaErrorInitializationError) {
     return fail(error, "the driver cannot start, as happens in a child of fork() once the parent has used CUDA");
   }
-  if (error == cudaSuccess) note_driver_initialised();
-  return error;
+  TRY(error);
+  runtime_has_started = true;
+  note_driver_initialised();
+  return cudaSuccess;
 }
 
 void note_driver_initialised() {
@@ -144,7 +153,7 @@ void note_driver_initialised() {
   static constinit os::ExitWatch exit_watch;
   if (watching.exchange(true)) return;
   os::call_in_forked_children(enter_forked_child);
-  os::call_at_exit(close_exit_gate);
+  os::call_at_exit(close_gate_if_runtime_has_started);
   exit_watch.arm();
 }
 

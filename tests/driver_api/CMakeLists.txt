@@ -14,11 +14,16 @@ cudart_lite_discover_tests(driver_api_test FILTER Simulated* SIMULATOR ${silent_
 cudart_lite_discover_tests(driver_api_test FILTER NoDriver* ${silent_exit}
   ENVIRONMENT CUDART_LITE_DRIVER=/no/such/libcuda.so.1)
 
-add_executable(late_threads late_threads.c)
-target_link_libraries(late_threads PRIVATE cudart_lite_options cudart_lite::driver)
-# Without its per-thread cache, the C library shows each free at once.
-cudart_lite_add_test(driver_api.late_threads LABELS asan COMMAND late_threads
-  ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
+foreach(kind OBJECT SHARED)
+  string(TOLOWER late_threads_${kind} name)
+  add_library(${name}_code ${kind} late_threads.c)
+  target_link_libraries(${name}_code PRIVATE cudart_lite_options cudart_lite::driver)
+  add_executable(${name} late_threads_main.c)
+  target_link_libraries(${name} PRIVATE cudart_lite_options ${name}_code)
+  # Without its per-thread cache, the C library shows each free at once.
+  cudart_lite_add_test(driver_api.${name} LABELS asan COMMAND ${name}
+    ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
+endforeach()
 
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 cudart_lite_add_test(driver_api.symbols LABELS toolkit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/symbols.sh

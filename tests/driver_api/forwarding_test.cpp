@@ -128,17 +128,34 @@ TEST_F(Engine, NoFunctionOfTheToolkitIsHandedOutPastTheArchive) {
   EXPECT_EQ(warnings.count(), 0U);
 }
 
-TEST_F(Engine, ThreadsMayFinishTheirWorkInAnExitHandler) {
-  static CUcontext context = context_;
-  static const CUdeviceptr total = total_;
+// The process fails unless another thread can then read 7 there. Both must last until the exit.
+void expect_seven_at_exit(const CUcontext& context, const CUdeviceptr& address) {
+  static const CUcontext& owner = context;
+  static const CUdeviceptr& total = address;
   atexit([] {
     std::thread([] {
       unsigned word = 0;
-      if (cuCtxSetCurrent(context) != CUDA_SUCCESS || cuMemcpyDtoH(&word, total, 4) != CUDA_SUCCESS || word != 7)
+      if (cuCtxSetCurrent(owner) != CUDA_SUCCESS || cuMemcpyDtoH(&word, total, 4) != CUDA_SUCCESS || word != 7)
         _exit(1);
     }).join();
   });
+}
+
+TEST_F(Engine, ThreadsMayFinishTheirWorkInAnExitHandler) {
+  static CUcontext context = context_;
+  static const CUdeviceptr total = total_;
+  expect_seven_at_exit(context, total);
   step([&] { EXPECT_CU(advance(7)); });
+}
+
+TEST(EngineInAHost, ThreadsMayFinishTheirWorkInTheHostsExitHandler) {
+  static CUcontext context = nullptr;
+  static CUdeviceptr total = 0;
+  EXPECT_CU(ORIGINAL(cuInit)(0));
+  expect_seven_at_exit(context, total);
+  context = create_context();
+  EXPECT_CU(cuMemAlloc(&total, sizeof(unsigned)));
+  EXPECT_CU(cuMemsetD32(total, 7, 1));
 }
 
 class SimulatedEngineWithNewHandles : public Engine {

@@ -1,4 +1,4 @@
-// A program with no kernels and no runtime calls, whose threads still call in after the library's destructors have run.
+// Code with no kernels and no runtime calls, whose thread calls in before main() and after the library's destructors.
 // Run it under a sanitizer too: a library that takes the exit for a dlclose frees what they use.
 #include <cuda.h>
 #include <malloc.h>
@@ -29,10 +29,12 @@ __attribute__((destructor(101))) static void finish(void) {
   if (has_freed) _exit(1);
 }
 
-int main(void) {
+int worker_has_called;
+
+__attribute__((constructor)) static void start(void) {
   sem_init(&has_called, 0, 0);
   sem_init(&may_go_on, 0, 0);
-  if (pthread_create(&worker, NULL, work, NULL) != 0) return 1;
+  if (pthread_create(&worker, NULL, work, NULL) != 0) _exit(1);
   sem_wait(&has_called);
-  return 0;
+  worker_has_called = 1;
 }
