@@ -1,10 +1,10 @@
-// Whether a stream capture may be under way, as far as this copy of the library has seen.
+// Whether a stream capture is under way.
 #pragma once
 
 #include <atomic>
 #include <mutex>
 
-#include "base/error.h"
+#include "driver/driver.h"
 
 namespace cudart_lite_impl {
 
@@ -13,6 +13,13 @@ inline std::atomic<int> count{0};
 inline constinit std::mutex beginning;
 }  // namespace capture_detail
 
+// If so, what has just been put on it does not run now.
+inline bool is_captured(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return cu::StreamIsCapturing(stream, &status) == cudaSuccess && status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+// As far as this copy of the library has seen.
 inline bool any_capture_is_open() { return capture_detail::count.load(std::memory_order_acquire) > 0; }
 
 template <class Begin>

@@ -34,19 +34,21 @@ bool record_in(Lane& lane, const Work&... work) {
 }
 
 // A CUkernel runs in its stream's context, and then shows nothing about its function in the current one.
-bool ran_in_current_context(const Launch& launch) { return other_context_of(launch.stream) == nullptr; }
+bool ran_here(const KernelRecord& kernel, const Launch& launch, const Target& target) {
+  return target.function == kernel.function || other_context_of(launch.stream) == nullptr;
+}
 
 // A kernel's first launch may wait for the GPU, to load it or to make room for its stack.
 cudaError_t launch_known_kernel(Cause cause, KernelRecord& kernel, const Launch& launch, const Target& target) {
   TRY(launch_unrecorded(cause, launch, target, /*may_wait=*/!kernel.has_run));
-  kernel.has_run = true;
+  if (!kernel.has_run && !is_captured(launch.stream) && ran_here(kernel, launch, target)) kernel.has_run = true;
   return cudaSuccess;
 }
 
 cudaError_t launch_unknown_kernel(const Launch& launch, const Target& target) {
   const bool has_run = target.instance != nullptr && target.instance->driver_handles.find(launch.kernel) != nullptr;
   TRY(launch_unrecorded(Cause::kUnknownKernel, launch, target, /*may_wait=*/!has_run));
-  if (ran_in_current_context(launch)) learn_host_kernel(launch.kernel, last_usable_context());
+  if (other_context_of(launch.stream) == nullptr) learn_host_kernel(launch.kernel, last_usable_context());
   return cudaSuccess;
 }
 
@@ -54,7 +56,7 @@ cudaError_t launch_and_prove(const LaunchCommand& command, KernelRecord& kernel,
                              const Target& target) {
   const bool can_be_copied = cu::FuncGetParamInfo.available() && kernel.read_parameters() == cudaSuccess;
   TRY(launch_known_kernel(Cause::kFirstLaunch, kernel, launch, target));
-  if (can_be_copied && (target.function == kernel.function || ran_in_current_context(launch))) command.prove();
+  if (can_be_copied && kernel.has_run && ran_here(kernel, launch, target)) command.prove();
   return cudaSuccess;
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/global.h"
+#include "driver/captures.h"
 #include "launch/frame_hooks.h"
 #include "launch/launch_errors.h"
 #include "launch/profiler.h"
@@ -42,12 +43,6 @@ void call_back(cudartLiteLaunchCallback callback, const cudartLiteLaunchInfo& in
     }
   } restore;
   if (callback != nullptr) callback(&info, user_data);
-}
-
-// A captured launch does not run now, so there is nothing to wait for or to time.
-bool is_captured(CUstream stream) {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return cu::StreamIsCapturing(stream, &status) == cudaSuccess && status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 cudaError_t wait_for(const Launch& launch, const Target& target) {

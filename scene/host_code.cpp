@@ -176,7 +176,7 @@ void note_new_settings_in(CUlibrary library) {
     const KnownCode* const whole = all.find(library);
     if (whole == nullptr) return;
     all.visit_parts(*whole, [](const void*, KnownCode& part) {
-      if (part.record) part.record->note_new_settings();
+      if (part.record) part.record->serial = new_kernel_serial();
     });
   });
 }

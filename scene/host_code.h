@@ -24,7 +24,7 @@ void note_part_of_code(const void* parent, CodeHandle part) noexcept;
 void note_scene_code(CUlibrary library, const CodeHandle& part) noexcept;
 // Call it before unloading a library or module.
 void forget_host_code(const void* handle);
-// For all kernels of a library.
+// Outdates what frames have proven and built for all kernels of a library.
 void note_new_settings_in(CUlibrary library);
 
 // By a CUfunction or CUkernel, in the current context, or null. It lives as long as its code and context.

@@ -28,6 +28,7 @@ cudaError_t KernelSettings::apply(bool changes, Call call, Arguments... argument
   if (own_ == nullptr) return call(arguments...);
   TRY(call.ordered(arguments...));
   own_->library->note_new_settings(*own_);
+  exchange_cache_config(function_, kUnknownCacheConfig);
   return cudaSuccess;
 }
 

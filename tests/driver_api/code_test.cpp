@@ -250,6 +250,19 @@ TEST_F(Engine, SettingsThatStayKeepTheGraphs) {
   EXPECT_TRUE(four_were_replayed());
 }
 
+TEST_F(Engine, CacheConfigsThatStayInBothApisKeepTheGraphs) {
+  auto* const add = static_cast<CUfunction>(const_cast<void*>(driver_handles_of(add_kernel())[0]));
+  int amount = 1;
+  void* arguments[] = {&total_, &amount};
+  const cudartLiteFrameCounters counted = warm_step([&] {
+    EXPECT_OK(cudaFuncSetCacheConfig(wait_kernel(), cudaFuncCachePreferL1));
+    EXPECT_CU(cuFuncSetCacheConfig(add, CU_FUNC_CACHE_PREFER_SHARED));
+    for (int i = 0; i < 4; ++i) EXPECT_CU(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, stream_, arguments, nullptr));
+  });
+  EXPECT_EQ(counted.replayed, 1U);
+  EXPECT_EQ(take_total(), 4 * (kWarmSteps + 1U));
+}
+
 TEST_F(Engine, ANarrowedAttributeRefusesWhatWasRecordedBefore) {
   unsigned char salt = 0;
   unsigned amount = 1;
@@ -291,6 +304,23 @@ TEST_F(Engine, ACaptureGetsItsLaunchesAndSurvivesTheFirstFrame) {
     EXPECT_EQ(nodes, 3U);
     EXPECT_EQ(take_total(), 0U);
   }
+}
+
+// The first launch that runs may wait for the GPU, and so for work that other streams have recorded.
+TEST_F(Engine, ACapturedLaunchIsNotAKernelsFirstRun) {
+  CUgraph graph = nullptr;
+  CUstream other = nullptr;
+  EXPECT_CU(cuStreamCreate(&other, CU_STREAM_NON_BLOCKING));
+  step([&] {
+    EXPECT_CU(cuStreamBeginCapture(other, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    EXPECT_CU(advance(1, other));
+    EXPECT_CU(cuStreamEndCapture(other, &graph));
+    EXPECT_CU(cuMemsetD32Async(total_, 0, 1, stream_));
+    const cudartLiteFrameCounters before = frame_counters();
+    EXPECT_CU(advance(0, other));
+    EXPECT_EQ(counted_since(before).passedThrough, 1U);
+    EXPECT_EQ(counted_since(before).pieces, 1U);
+  });
 }
 
 TEST_F(Engine, AScenesModuleIsRecordedUntilItIsReloaded) {
