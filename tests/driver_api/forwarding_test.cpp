@@ -92,7 +92,11 @@ TEST_F(Engine, GetProcAddressHandsOutTheArchivesFunctions) {
   EXPECT_HANDED_OUT(cuMemcpyHtoDAsync, CUDA_VERSION);
   EXPECT_HANDED_OUT(cuCtxSynchronize, 2000);
   EXPECT_HANDED_OUT(cuGetProcAddress, CUDA_VERSION);
+#if CUDA_VERSION >= 12000
   EXPECT_HANDED_OUT(cuStreamGetCaptureInfo, CUDA_VERSION >= 13000 ? 12030 : 11030);
+#else  // the plain name is still that of an older function
+  EXPECT_EQ(entry_point("cuStreamGetCaptureInfo", 11030), reinterpret_cast<void*>(cuStreamGetCaptureInfo_v2));
+#endif
 #undef EXPECT_HANDED_OUT
   EXPECT_EQ(entry_point("cuStreamQuery", CUDA_VERSION, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM),
             reinterpret_cast<void*>(cuStreamQuery_ptsz));
