@@ -11,6 +11,8 @@
 #define PRINTF_LIKE(format_position) [[gnu::format(printf, format_position, (format_position) + 1)]]
 // For a function that catches thread cancellation, whose exception has no object to bind a reference to.
 #define CATCHES_CANCELLATION __attribute__((no_sanitize("null"), noinline))
+// For a function that reads across the host's constants, and so across the gaps that a sanitizer leaves between them.
+#define READS_ANY_MEMORY __attribute__((no_sanitize("address")))
 // As a default argument, the caller's name.
 #define CALLER_NAME __builtin_FUNCTION()
 

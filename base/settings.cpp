@@ -101,4 +101,14 @@ bool loads_eagerly() { return global<DriverSettings>().eager; }
 
 bool driver_hides_devices() { return os::environment("CUDA_VISIBLE_DEVICES") != nullptr; }
 
+bool is_injected_tool(std::string_view file_name) {
+  const auto names_it = [&](const char* variable) {
+    const char* const value = os::environment(variable);
+    std::string_view path = value != nullptr ? value : "";
+    path.remove_prefix(path.rfind('/') + 1);
+    return !path.empty() && path == file_name;
+  };
+  return names_it("CUDA_INJECTION64_PATH") || names_it("NVTX_INJECTION64_PATH");
+}
+
 }  // namespace cudart_lite_impl

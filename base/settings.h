@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace cudart_lite_impl {
 
@@ -34,5 +35,7 @@ bool launches_may_block();
 bool loads_eagerly();
 // CUDA_VISIBLE_DEVICES.
 bool driver_hides_devices();
+// Whether CUDA_INJECTION64_PATH or NVTX_INJECTION64_PATH names a file of this name.
+bool is_injected_tool(std::string_view file_name);
 
 }  // namespace cudart_lite_impl

@@ -165,6 +165,8 @@ void* find_driver_entry_point(const char* name, int version, bool per_thread) {
   return address;
 }
 
+const void* address_in_driver() { return reinterpret_cast<const void*>(get_proc_address.load()); }
+
 int driver_version() { return found_version; }
 
 bool driver_has(FunctionId id) {

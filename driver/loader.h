@@ -23,4 +23,7 @@ void* find_driver_entry_point(const char* name, int version, bool per_thread);
 // The version of the driver that was found, even one too old to use, or 0.
 int driver_version();
 
+// Of one of its functions, or null while it is not loaded.
+const void* address_in_driver();
+
 }  // namespace cudart_lite_impl
