@@ -153,6 +153,17 @@ CUresult make_host_call(const DriverCall& call) {
   return static_cast<CUresult>(error);
 }
 
+// A frame that begins meanwhile must see the call under way.
+bool call_outside_frames(const HostCall& make, bool may_wait) {
+  if (!ActiveCall::is_prepared() || any_frame_is_open()) return false;
+  const ActiveCall call;
+  const CallUnderWay under_way(
+      {CallOrder::Reach::kNone, may_wait ? CallOrder::Waits::kMaybe : CallOrder::Waits::kByPolling});
+  if (call.may_be_shut_out() || any_frame_is_open()) return false;
+  (void)make();
+  return true;
+}
+
 cudaError_t find_export(const char* symbol, void*& function) {
   TRY(ensure_driver_library());
   function = find_driver_export(symbol);
@@ -193,5 +204,5 @@ void replace_entry_point(const purpose::EntryPoint& found) {
 }  // namespace cudart_lite_impl
 
 extern "C" constinit const cudart_lite_impl::DriverBridge DRIVER_BRIDGE{
-    cudart_lite_impl::find_for_host, cudart_lite_impl::make_host_call,
+    cudart_lite_impl::find_for_host, cudart_lite_impl::make_host_call, cudart_lite_impl::call_outside_frames,
     [](std::span<const cudart_lite_impl::ArchiveFunction> all) { cudart_lite_impl::archive_functions = all; }};

@@ -88,6 +88,8 @@ struct DriverBridge {
   // Finds the driver's own function. A failure has its sentence.
   CUresult (*find)(const char* symbol, const char* name, void*& function);
   CUresult (*call)(const DriverCall& call);
+  // The short way, for a call that matters only to open frames. If there is one, it returns false and does nothing.
+  bool (*call_outside_frames)(const HostCall& make, bool may_wait);
   // The list must stay for as long as the library.
   void (*announce)(std::span<const ArchiveFunction> functions);
 };

@@ -48,11 +48,21 @@ CUresult name_without_driver(CUresult result, const char** text, bool in_words) 
 // Stands for every function that has no purpose, so that those with the same parameters share their code.
 struct Ordinary {};
 
+template <class Purpose>
+constexpr bool kMattersOnlyInFrames = std::is_same_v<Purpose, std::monostate> || std::is_same_v<Purpose, Launch> ||
+                                      std::is_same_v<Purpose, MemoryWork> || std::is_same_v<Purpose, EventWork>;
+
 template <class Name, class... Parameters>
 NEVER_INLINE CUresult call_through_library(Parameters... arguments, const Original& original, Ordering ordering,
                                            CUstream zero) {
   const auto function = reinterpret_cast<CUresult (*)(Parameters...)>(original.address.load(std::memory_order_relaxed));
   const auto make = [&] { return function(arguments...); };
+  if constexpr (kMattersOnlyInFrames<decltype(names::purpose_of(Name(), zero, arguments...))>) {
+    const HostCall plain(make);
+    if (ordering != Ordering::kSetting && ordering != Ordering::kUnloading &&
+        DRIVER_BRIDGE.call_outside_frames(plain, may_wait(ordering)))
+      return static_cast<CUresult>(plain.result());
+  }
   return DRIVER_BRIDGE.call({original.name, ordering, order_of_call(ordering, spell_out(arguments, zero)...),
                              names::purpose_of(Name(), zero, spell_out(arguments, zero)...), HostCall(make)});
 }
