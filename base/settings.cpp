@@ -37,6 +37,21 @@ std::string text_unless_off(const char* name) {
   return std::string(is_off(value) ? "" : value);
 }
 
+FramesSetting read_frames_setting() {
+  const std::string_view value = value_of("CUDART_LITE_FRAMES");
+  if (os::environment("CUDART_LITE_FRAMES") == nullptr) return FramesSetting::kExplicit;
+  if (is_off(value)) return FramesSetting::kOff;
+  if (is_one_of(value, {"auto", "automatic"})) return FramesSetting::kAutomatic;
+  report_unknown("CUDART_LITE_FRAMES", value, "auto or off", "unset");
+  return FramesSetting::kExplicit;
+}
+
+struct FrameSettings {
+  const FramesSetting frames = read_frames_setting();
+
+  void release() {}
+};
+
 struct DriverSettings {
   const bool blocking = !is_off(value_of("CUDA_LAUNCH_BLOCKING"));
   const bool eager = is_one_of(value_of("CUDA_MODULE_LOADING"), {"eager"});
@@ -61,6 +76,8 @@ bool checks_are_asked_for() {
   if (!is_off(value) && !is_on(value)) report_unknown("CUDART_LITE_CHECK", value, "on or off", "on");
   return !is_off(value);
 }
+
+FramesSetting frames_setting() { return global<FrameSettings>().frames; }
 
 size_t graph_budget() {
   constexpr uint32_t kDefaultMebibytes = 64;

@@ -14,6 +14,10 @@ int printed_log_level();
 // CUDART_LITE_CHECK.
 bool checks_are_asked_for();
 
+// CUDART_LITE_FRAMES, which is read once.
+enum class FramesSetting { kOff, kExplicit, kAutomatic };
+FramesSetting frames_setting();
+
 // CUDART_LITE_GRAPH_BUDGET, which is in MiB: the device memory that frames' graphs may take, in bytes.
 size_t graph_budget();
 

@@ -16,6 +16,8 @@ class SpinLock {
       wait();
   }
   void unlock() { taken_.store(false, std::memory_order_release); }
+  // Only a hint.
+  bool is_taken() const { return taken_.load(std::memory_order_relaxed); }
 
  private:
   // The holder may be waiting in the driver, so this soon sleeps.

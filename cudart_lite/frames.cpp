@@ -1,10 +1,18 @@
 // Frames.
 #include "cudart_lite/entry.h"
 #include "cudart_lite/growing_struct.h"
+#include "driver/loader.h"
 #include "frames/open_frames.h"
 #include "frames/report.h"
 
 using namespace cudart_lite_impl;
+
+namespace {
+
+// This is what links frames into a program that never names them.
+RUNS_BEFORE_CONSTRUCTORS void offer_automatic_frames() { driver_start_hook = apply_frames_setting; }
+
+}  // namespace
 
 extern "C" {
 
@@ -18,6 +26,10 @@ cudaError_t cudartLiteFrameFlush(cudaStream_t stream) {
 
 cudaError_t cudartLiteFrameEnd(cudaStream_t stream) {
   return entry_without_context([&] { return end_frame(stream); });
+}
+
+cudaError_t cudartLiteSetAutomaticFrames(int on) {
+  return entry_without_context([&] { return set_automatic_frames(on != 0); });
 }
 
 cudaError_t cudartLiteFrameGetCounters(cudartLiteFrameCounters* counters) {

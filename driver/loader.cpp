@@ -155,6 +155,7 @@ void note_driver_initialised() {
   os::call_in_forked_children(enter_forked_child);
   os::call_at_exit(close_gate_if_runtime_has_started);
   exit_watch.arm();
+  if (driver_start_hook != nullptr) driver_start_hook();
 }
 
 void* find_driver_export(const char* symbol) { return os::find_export(driver_library, symbol); }

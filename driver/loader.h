@@ -13,6 +13,8 @@ cudaError_t ensure_driver_library();
 cudaError_t initialise_driver();
 // Call it at once after a cuInit, so that at exit, calls are shut out just before the driver ends and no sooner.
 void note_driver_initialised();
+// The first of those calls runs it. It is set before the module's constructors run.
+inline void (*driver_start_hook)() = nullptr;
 
 // These two need the driver's library, and give null for what it lacks.
 // What a program that is linked with the driver would call under this symbol.

@@ -23,6 +23,13 @@ void HeldRounds::start_frame() {
   limit_ = kFirstPieceLimit;
 }
 
+void HeldRounds::restart() {
+  const std::lock_guard guard(lock_);
+  if (is_following_) return;
+  may_hold_ = true;
+  limit_ = kFirstPieceLimit;
+}
+
 // Another thread's call may reach a stream at any moment: one that is under way, or that began before the frame did.
 bool HeldRounds::may_follow() {
   if (!may_hold_ || rounds_are_ruled_out) return false;

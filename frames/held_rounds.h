@@ -29,6 +29,8 @@ class HeldRounds {
   const ContextRef& context() const { return context_; }
 
   void start_frame();
+  // The same, for a frame that goes on. It does nothing in the middle of rounds.
+  void restart();
   // The host is about to give streams work that we cannot see, at a moment that we cannot know.
   void hold_nothing_in_this_frame() { may_hold_ = false; }
 

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/global.h"
+#include "frames/pace.h"
 #include "frames/recorder.h"
 
 namespace cudart_lite_impl {
@@ -17,6 +18,9 @@ struct Lane : Recorder {
   std::atomic<bool> is_shared{false};    // part of a frame over all streams
   std::atomic<bool> meets_legacy{true};  // it and the legacy stream wait for each other
   Lane* next_on_thread = nullptr;        // if it is not shared
+  // If it is automatic: when it was last given work, and by which thread.
+  std::atomic<Moment> given_at{};
+  std::atomic<const void*> giver{nullptr};
 };
 using SharedLane = std::shared_ptr<Lane>;
 
@@ -44,7 +48,7 @@ inline LaneKey key_of(CUstream stream, ContextId context) {
 
 struct OpenSharedFrame {
   std::shared_ptr<SharedFrame> shared;
-  const void* thread;
+  const void* thread;  // null for an automatic one
   bool is_closing = false;
 };
 

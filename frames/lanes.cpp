@@ -11,9 +11,7 @@ void hold_no_more_rounds() {
   for (const auto& [context, frame] : table.shared_frames) frame.shared->rounds().hold_nothing_in_this_frame();
 }
 
-// Takes a lane out of its frame over all streams, which hears of a failure at its end.
-void close_shared_lane(Lane& lane) {
-  lane.leave_shared_frame();
+void retire_if_closed(Lane& lane) {
   SharedLane dropped;
   LaneTable& table = global<LaneTable>();
   const std::lock_guard lock(table.mutex);
@@ -23,6 +21,12 @@ void close_shared_lane(Lane& lane) {
       found != table.open.end() && found->second.get() == &lane && lane.is_shared && !lane.is_open()) {
     dropped = table.retire(key);
   }
+}
+
+// Takes a lane out of its frame over all streams, which hears of a failure at its end.
+void close_shared_lane(Lane& lane) {
+  lane.leave_shared_frame();
+  retire_if_closed(lane);
 }
 
 void close_shared_lanes(ContextId context) {
@@ -66,6 +70,23 @@ SharedLane find_shared_lane(CUstream stream, ContextId context) {
   return belongs_to(stream, shared->context()) ? table.open_lane(stream, shared->context(), shared) : nullptr;
 }
 
+// Returns false if the context has none.
+bool mark_automatic_frame(ContextId context, bool is_closing) {
+  LaneTable& table = global<LaneTable>();
+  const std::lock_guard lock(table.mutex);
+  const auto found = table.shared_frames.find(context);
+  if (found == table.shared_frames.end() || found->second.thread != nullptr) return false;
+  found->second.is_closing = is_closing;
+  return true;
+}
+
+std::optional<ContextRef> context_with_frame_after(std::optional<ContextId> done) {
+  LaneTable& table = global<LaneTable>();
+  const std::lock_guard lock(table.mutex);
+  const auto next = done ? table.shared_frames.upper_bound(*done) : table.shared_frames.begin();
+  return next != table.shared_frames.end() ? std::optional(next->second.shared->context()) : std::nullopt;
+}
+
 }  // namespace
 
 cudaError_t open_own_lane(CUstream stream, const ContextRef& context) {
@@ -100,14 +121,14 @@ cudaError_t close_own_lane(Lane& lane, Submission& how) {
   return error;
 }
 
-cudaError_t open_all_lanes(const ContextRef& context) {
+cudaError_t open_all_lanes(const ContextRef& context, const void* thread) {
   LaneTable& table = global<LaneTable>();
   const std::lock_guard lock(table.mutex);
-  const OpenSharedFrame frame{table.frame_for(context), this_thread()};
+  const OpenSharedFrame frame{table.frame_for(context), thread};
   if (!table.shared_frames.try_emplace(context.id, frame).second) {
     return fail(cudaErrorIllegalState, "the context already has a frame open over all its streams");
   }
-  frame.shared->start();
+  frame.shared->start(thread == nullptr);
   ++shared_frame_count;
   ++open_frame_count;
   return cudaSuccess;
@@ -142,6 +163,33 @@ cudaError_t close_all_lanes(ContextId context, Submission& how) {
   --shared_frame_count;
   --open_frame_count;
   return explain_lane_error(error);
+}
+
+cudaError_t close_automatic_lane(Lane& lane) {
+  TRY(lane.leave_automatic_frame());
+  retire_if_closed(lane);
+  return cudaSuccess;
+}
+
+cudaError_t close_automatic_frame(ContextId context) {
+  if (!mark_automatic_frame(context, /*is_closing=*/true)) return cudaSuccess;
+  const auto wanted = [&](const Lane& lane) { return lane.is_shared && lane.context().id == context; };
+  if (const cudaError_t error = visit_lanes(nullptr, wanted, close_automatic_lane); error != cudaSuccess) {
+    mark_automatic_frame(context, /*is_closing=*/false);
+    return error;
+  }
+  // What is left to tell is a dead or faulted context, which the driver does.
+  Submission unused = Submission::kNone;
+  (void)close_all_lanes(context, unused);
+  return cudaSuccess;
+}
+
+cudaError_t close_automatic_frames(bool only_dead) {
+  for (std::optional<ContextRef> each = context_with_frame_after(std::nullopt); each;
+       each = context_with_frame_after(each->id)) {
+    if (!only_dead || !each->is_alive()) TRY(close_automatic_frame(each->id));
+  }
+  return cudaSuccess;
 }
 
 ContextId context_of_own_shared_frame(ContextId preferred) {

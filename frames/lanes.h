@@ -11,9 +11,14 @@ cudaError_t open_own_lane(CUstream stream, const ContextRef& context);
 // Closes it even if that fails.
 cudaError_t close_own_lane(Lane& lane, Submission& how);
 
-// A frame over all streams of a context. Its lanes open as work comes.
-cudaError_t open_all_lanes(const ContextRef& context);
+// A frame over all streams of a context. Its lanes open as work comes. With no `thread`, it is automatic.
+cudaError_t open_all_lanes(const ContextRef& context, const void* thread);
 cudaError_t close_all_lanes(ContextId context, Submission& how);
+// One thread at a time calls these two. Work that cannot be submitted keeps its frame open.
+cudaError_t close_automatic_frame(ContextId context);
+cudaError_t close_automatic_frames(bool only_dead);
+// Its frame opens it again when work comes.
+cudaError_t close_automatic_lane(Lane& lane);
 // In these two, kNoContext stands for every context.
 cudaError_t flush_all_lanes(ContextId context);
 bool has_shared_frame(ContextId context);

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "driver/captures.h"
-#include "frames/lanes.h"
+#include "frames/paced_call.h"
 #include "frames/precedence.h"
 
 namespace cudart_lite_impl {
@@ -78,11 +78,13 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
     return launch_known_kernel(Cause::kLaunchAttribute, *kernel, launch, target);
   if (!command.is_proven()) [[unlikely]]
     return launch_and_prove(command, *kernel, launch, target);
-  SharedLane held;
-  Lane* const lane = recording_lane(launch.stream, held);
+  PacedCall call;
+  Lane* const lane = call.lane_for(launch.stream);
   if (lane == nullptr) return launch_unrecorded(why_there_is_no_lane(), launch, target);
   TRY(submit_lanes_ordered_with(*lane));
-  return record_in(*lane, command) ? cudaSuccess : launch_unrecorded(Cause::kNotRecording, launch, target);
+  if (!record_in(*lane, command)) return launch_unrecorded(Cause::kNotRecording, launch, target);
+  call.note_recorded(reinterpret_cast<uintptr_t>(kernel->function));
+  return cudaSuccess;
 }
 
 // The copy goes with the work before it, so that both cost one launch. The driver does the waiting, as the context's
@@ -106,8 +108,8 @@ Recorded read_back(Lane& lane, const MemoryWork& work, MemoryRoute route) {
 }
 
 Recorded take_memory_work(const MemoryWork& work) {
-  SharedLane held;
-  Lane* const lane = recording_lane(work.stream, held);
+  PacedCall call;
+  Lane* const lane = call.lane_for(work.stream);
   if (lane == nullptr) return pass_through(why_there_is_no_lane());
   const Routing routing = lane->find_route(work);
   const MemoryRoute* const route = std::get_if<MemoryRoute>(&routing);
@@ -117,31 +119,38 @@ Recorded take_memory_work(const MemoryWork& work) {
     const Recorded done = read_back(*lane, work, *route);
     return done ? done : pass_through(Cause::kWait);
   }
-  if (record_in(*lane, route->transfer, work)) return cudaSuccess;
-  // Its piece may have had no more room for uploads.
-  if (!lane->has_work()) return pass_through(Cause::kNotRecording);
-  TRY(lane->submit(Cause::kUploads));
-  return record_in(*lane, route->transfer, work) ? cudaSuccess : pass_through(Cause::kNotRecording);
+  if (!record_in(*lane, route->transfer, work)) {
+    // Its piece may have had no more room for uploads.
+    if (!lane->has_work()) return pass_through(Cause::kNotRecording);
+    TRY(lane->submit(Cause::kUploads));
+    if (!record_in(*lane, route->transfer, work)) return pass_through(Cause::kNotRecording);
+  }
+  call.note_recorded(identity_of(route->transfer));
+  return cudaSuccess;
 }
 
 Recorded take_free(void* pointer, CUstream stream) {
-  SharedLane held;
-  Lane* const lane = recording_lane(stream, held);
+  PacedCall call;
+  Lane* const lane = call.lane_for(stream);
   const size_t bytes = lane != nullptr && lane->has_work() ? pool_allocation_size(pointer) : 0;
   if (bytes == 0) return std::nullopt;
   TRY(submit_lanes_ordered_with(*lane));
-  return lane->record_free(to_device_pointer(pointer), bytes) ? Recorded(cudaSuccess) : std::nullopt;
+  if (!lane->record_free(to_device_pointer(pointer), bytes)) return std::nullopt;
+  call.note_recorded(0);
+  return cudaSuccess;
 }
 
 // What is on a default stream is ordered with other streams, or belongs to one thread.
 Recorded take_event_work(const EventWork& work) {
   if (is_default_stream(work.stream)) return std::nullopt;
-  SharedLane held;
-  Lane* const lane = recording_lane(work.stream, held);
+  PacedCall call;
+  Lane* const lane = call.lane_for(work.stream);
   if (lane == nullptr || !lane->is_shared) return std::nullopt;
   TRY(submit_lanes_ordered_with(*lane));
   TRY(submit_other_rounds_naming(work.event, lane->context().id));
-  return lane->record(work, lane->meets_legacy);
+  const Recorded result = lane->record(work, lane->meets_legacy);
+  if (result) call.note_recorded(static_cast<uint64_t>(work.kind));
+  return result;
 }
 
 bool lets_allocation_ahead(CUstream stream) {
@@ -156,6 +165,11 @@ void watch_lane(CUstream stream) {
 }
 
 }  // namespace
+
+cudaError_t submit_before_unrecorded_call(const CallOrder& order) {
+  PacedCall::note_unrecorded(order);
+  return submit_lanes_before(order);
+}
 
 constinit const FrameHooks kFrameHooks{take_launch,           take_memory_work, take_free,    take_event_work,
                                        lets_allocation_ahead, watch_lane,       forget_lanes, submit_rounds_naming};

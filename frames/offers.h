@@ -6,5 +6,6 @@
 namespace cudart_lite_impl {
 
 extern const FrameHooks kFrameHooks;
+cudaError_t submit_before_unrecorded_call(const CallOrder& order);
 
 }  // namespace cudart_lite_impl

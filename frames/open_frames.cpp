@@ -4,13 +4,17 @@
 #include "base/fork.h"
 #include "base/log.h"
 #include "base/os.h"
+#include "base/settings.h"
+#include "frames/automatic.h"
 #include "frames/lanes.h"
 #include "frames/offers.h"
-#include "frames/precedence.h"
 #include "frames/transfer_kernels.h"
 
 namespace cudart_lite_impl {
 namespace {
+
+// Even where they stay off, a program that wants them may flush them.
+std::atomic<bool> automatic_frames_are_wanted{false};
 
 // A default stream can have a frame in each context, and then the current context's is meant.
 cudaError_t find_own_lane(CUstream stream, Lane*& found) {
@@ -51,7 +55,8 @@ void load_kernels_for(CUstream stream, const ContextRef& context) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   if (scope.enter(context.handle) != cudaSuccess) return;
   const cudaError_t error = cu::StreamIsCapturing(stream != cudartLiteAllStreams ? stream : CU_STREAM_LEGACY, &status);
-  if (error == cudaSuccess && status == CU_STREAM_CAPTURE_STATUS_NONE) load_transfer_kernels_if_idle(context);
+  if (error == cudaSuccess && status == CU_STREAM_CAPTURE_STATUS_NONE)
+    load_transfer_kernels_if_idle(context, std::chrono::milliseconds(20));
 }
 
 cudaError_t close_frame(CUstream stream, std::optional<Submission>& how) {
@@ -65,26 +70,32 @@ cudaError_t close_frame(CUstream stream, std::optional<Submission>& how) {
   return close_own_lane(*lane, how.emplace());
 }
 
+void install_frame_hooks() {
+  if (frame_hooks != nullptr) return;
+  arrange_report_at_exit();
+  frame_submit_hook = submit_before_unrecorded_call;
+  frame_hooks = &kFrameHooks;
+}
+
+std::atomic<bool> program_has_chosen{false};
+
 }  // namespace
 
 cudaError_t begin_frame(CUstream stream) {
   stream = spelled_out(stream);
   ContextRef context;
   TRY(find_context(stream, context));
-  if (frame_hooks == nullptr) {
-    arrange_report_at_exit();
-    frame_submit_hook = submit_lanes_before;
-    frame_hooks = &kFrameHooks;
-  }
+  install_frame_hooks();
   load_kernels_for(stream, context);
   os::call_at_thread_exit(end_frames_at_exit);
-  return stream == cudartLiteAllStreams ? open_all_lanes(context) : open_own_lane(stream, context);
+  return stream == cudartLiteAllStreams ? open_explicit_frame(context) : open_own_lane(stream, context);
 }
 
 cudaError_t flush_frame(CUstream stream) {
   if (stream == cudartLiteAllStreams) {
     ContextId context = current_context_id();
-    if (!has_shared_frame(context)) TRY(find_own_shared_frame(context));
+    const bool has_only_automatic = automatic_frames_are_wanted && context_of_own_shared_frame(context) == kNoContext;
+    if (!has_shared_frame(context) && !has_only_automatic) TRY(find_own_shared_frame(context));
     return flush_all_lanes(context);
   }
   Lane* lane = nullptr;
@@ -97,6 +108,19 @@ cudaError_t end_frame(CUstream stream) {
   const cudaError_t error = close_frame(stream, how);
   if (how) count_frame(*how);
   return error;
+}
+
+cudaError_t set_automatic_frames(bool on) {
+  program_has_chosen = true;
+  automatic_frames_are_wanted = on;
+  if (!on) return turn_automatic_frames_off();
+  install_frame_hooks();
+  return turn_automatic_frames_on();
+}
+
+void apply_frames_setting() {
+  if (frames_setting() == FramesSetting::kAutomatic && !program_has_chosen)
+    log_if_failed(set_automatic_frames(true), "turning automatic frames on");
 }
 
 }  // namespace cudart_lite_impl

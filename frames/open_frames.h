@@ -12,4 +12,8 @@ cudaError_t flush_frame(CUstream stream);
 // The frame is closed even if submitting it fails.
 cudaError_t end_frame(CUstream stream);
 
+cudaError_t set_automatic_frames(bool on);
+// Turns them on if CUDART_LITE_FRAMES asks for it, unless the program has chosen.
+void apply_frames_setting();
+
 }  // namespace cudart_lite_impl

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "frames/automatic.h"
+#include "frames/lanes.h"
 #include "launch/watch.h"
 
 namespace cudart_lite_impl {
@@ -25,6 +27,14 @@ Cause cause_of(const CallOrder& order) {
 template <class Wanted>
 cudaError_t submit_lanes(Cause cause, CUstream stream, Wanted wanted) {
   return visit_lanes(stream, wanted, [cause](Lane& lane) { return lane.submit(cause); });
+}
+
+// To an automatic lane, a wait is a step's end. Every wait visits it, so one that is no longer used is closed.
+cudaError_t submit_for(const CallOrder& order, Cause cause, Lane& lane) {
+  constexpr uint32_t kMostEmptyRestarts = 8;
+  if (order.waits == CallOrder::Waits::kNever || !lane.is_automatic()) return lane.submit(cause);
+  TRY(lane.submit_and_restart(cause));
+  return lane.empty_restarts() < kMostEmptyRestarts ? lane.take_automatic_loss() : close_automatic_lane(lane);
 }
 
 // The other streams' work that comes before `stream`'s without being asked to: blocking calls, and whatever the legacy
@@ -97,7 +107,8 @@ cudaError_t submit_other_rounds_naming(CUevent event, ContextId own) {
 
 void note_passed_through(Cause cause) {
   // Another thread's frame on its own stream says nothing of what this one should record.
-  const bool is_in_a_frame = own_lanes != nullptr || shared_frame_count.load(std::memory_order_relaxed) != 0;
+  const bool is_in_a_frame = own_lanes != nullptr || shared_frame_count.load(std::memory_order_relaxed) != 0 ||
+                             automatic_frames_record.load(std::memory_order_relaxed);
   if (is_in_a_frame) count_passed_through(cause);
   cause_of_passing = is_in_a_frame ? cause : Cause::kOtherStream;
 }
@@ -110,7 +121,10 @@ cudaError_t submit_lanes_before(const CallOrder& order) {
     // Any call but a query may use an event without naming it, as a graph's launch does.
     TRY(submit_rounds([](const HeldRounds&) { return true; }));
   }
-  if (order.reach == CallOrder::Reach::kAll) return submit_lanes(cause, nullptr, [](const Lane&) { return true; });
+  const auto submit = [&](Lane& lane) { return submit_for(order, cause, lane); };
+  if (order.reach == CallOrder::Reach::kAll)
+    return visit_lanes(
+        nullptr, [](const Lane&) { return true; }, submit);
   const auto must_go = [&](Lane& lane) {
     return order.waits == CallOrder::Waits::kMaybe ||
            (order.waits == CallOrder::Waits::kByPolling && lane.note_queries(1));
@@ -118,7 +132,8 @@ cudaError_t submit_lanes_before(const CallOrder& order) {
   if (order.reach == CallOrder::Reach::kStream) {
     CUstream stream = spelled_out(order.stream);
     TRY(submit_lanes_ahead_of(cause, stream, nullptr, [&] { return meets_legacy(stream); }));
-    TRY(submit_lanes(cause, stream, [&](const Lane& lane) { return lane.is_for(stream); }));
+    TRY(visit_lanes(
+        stream, [&](const Lane& lane) { return lane.is_for(stream); }, submit));
   }
   // Another thread's own frame ends without our help.
   for (Lane* lane = own_lanes; lane != nullptr; lane = lane->next_on_thread) {
@@ -127,7 +142,8 @@ cudaError_t submit_lanes_before(const CallOrder& order) {
   if (order.waits == CallOrder::Waits::kNever) return submit_idle_lanes_now_and_then();
   if (shared_frame_count == 0) return cudaSuccess;
   // Even an empty one: taking its lock is what lets a thread that is recording see the call under way.
-  return submit_lanes(cause, nullptr, [&](Lane& lane) { return lane.is_shared && must_go(lane); });
+  return visit_lanes(
+      nullptr, [&](Lane& lane) { return lane.is_shared && must_go(lane); }, submit);
 }
 
 }  // namespace cudart_lite_impl

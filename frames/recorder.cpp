@@ -47,22 +47,37 @@ Recorder::Recorder(CUstream stream, const ContextRef& context)
   if (stream == CU_STREAM_PER_THREAD) stand_in_.emplace(context);
 }
 
-void Recorder::open(std::shared_ptr<SharedFrame> frame) {
+void Recorder::take_transfer_kernels() {
   const std::optional<TransferKernels> kernels =
       has_transfer_kernels() ? std::nullopt : transfer_kernels_in(context_.id);
+  if (!kernels) return;
   const std::lock_guard guard(lock_);
-  if (kernels) {
-    transfer_kernels_ = *kernels;
-    has_transfer_kernels_ = true;
-  }
-  frame_ = std::move(frame);
-  router_.forget_allocations();
-  sender_.start_frame();
-  sender_of_rounds_.start_frame();
+  transfer_kernels_ = *kernels;
+  has_transfer_kernels_ = true;
+}
+
+void Recorder::start_frame() {
+  sender_.start_frame(is_automatic());
+  sender_of_rounds_.start_frame(is_automatic());
   limit_ = kFirstPieceLimit;
+}
+
+void Recorder::open(std::shared_ptr<SharedFrame> frame) {
+  take_transfer_kernels();
+  const std::lock_guard guard(lock_);
+  frame_ = std::move(frame);
+  is_automatic_ = frame_ != nullptr && frame_->is_automatic();
+  empty_restarts_ = 0;
+  router_.forget_allocations();
+  start_frame();
   split_.drop();
-  is_open_ = !launches_may_block();
+  is_open_ = !launches_may_block() && frames_setting() != FramesSetting::kOff;
   may_be_capturing_ = true;
+}
+
+bool Recorder::is_surely_empty() {
+  const std::lock_guard guard(lock_);
+  return !has_work();
 }
 
 // A stream under capture must be given the calls themselves.
@@ -295,6 +310,34 @@ cudaError_t Recorder::submit(Cause cause) {
   return submit_before_call();
 }
 
+void Recorder::count_automatic_frame() {
+  const Submission dearest = std::max(sender_.dearest(), sender_of_rounds_.dearest());
+  empty_restarts_.store(dearest == Submission::kNone ? empty_restarts() + 1 : 0, std::memory_order_relaxed);
+  if (dearest == Submission::kNone) return;
+  count_frame(dearest);
+  start_frame();
+  frame_->rounds().restart();
+}
+
+cudaError_t Recorder::submit_and_restart(Cause cause) {
+  const std::lock_guard guard(lock_);
+  note_split(cause);
+  TRY(submit_before_call());
+  if (is_automatic()) count_automatic_frame();
+  return cudaSuccess;
+}
+
+// The driver tells of a dead or faulted context itself.
+cudaError_t Recorder::take_loss_locked() {
+  const cudaError_t loss = is_automatic() ? std::exchange(loss_, cudaSuccess) : cudaSuccess;
+  return loss == cudaSuccess || is_beyond_cleanup(loss) ? cudaSuccess : fail_to_submit(loss);
+}
+
+cudaError_t Recorder::take_automatic_loss() {
+  const std::lock_guard guard(lock_);
+  return take_loss_locked();
+}
+
 bool Recorder::note_queries(uint32_t count) {
   constexpr uint32_t kQueriesOfAWait = 32;
   return has_work() && queries_.fetch_add(count, std::memory_order_relaxed) >= kQueriesOfAWait;
@@ -330,13 +373,27 @@ cudaError_t Recorder::close(Submission& how) {
 }
 
 // All under the lock: the frame's end waits for that, and another thread may close the lane and open it for itself.
-void Recorder::leave_shared_frame() {
-  const std::lock_guard guard(lock_);
+void Recorder::leave_frame_locked() {
   if (frame_ == nullptr) return;
   Submission how = Submission::kNone;
   const cudaError_t error = close_locked(how);
   frame_->note({error, how});
+  if (is_automatic_.exchange(false) && how != Submission::kNone) count_frame(how);
   frame_ = nullptr;
+}
+
+void Recorder::leave_shared_frame() {
+  const std::lock_guard guard(lock_);
+  leave_frame_locked();
+}
+
+cudaError_t Recorder::leave_automatic_frame() {
+  const std::lock_guard guard(lock_);
+  if (!is_automatic()) return cudaSuccess;
+  TRY(submit_before_call());
+  TRY(take_loss_locked());
+  leave_frame_locked();
+  return cudaSuccess;
 }
 
 void Recorder::forget() {

@@ -37,6 +37,11 @@ class Recorder {
     return stream == stream_ && (stream != CU_STREAM_PER_THREAD || thread_ == this_thread());
   }
   bool is_open() const { return is_open_.load(std::memory_order_relaxed); }
+  bool is_automatic() const { return is_automatic_.load(std::memory_order_relaxed); }
+  // Some thread is recording or submitting.
+  bool is_busy() const { return lock_.is_taken(); }
+  // Waits for such a thread.
+  bool is_surely_empty();
   // Also after an event call, which the held rounds may have.
   bool has_work() const { return has_work_.load(std::memory_order_acquire); }
   bool has_transfer_kernels() const { return has_transfer_kernels_.load(std::memory_order_relaxed); }
@@ -48,6 +53,7 @@ class Recorder {
 
   // `frame` is null for a frame on one stream.
   void open(std::shared_ptr<SharedFrame> frame);
+  void take_transfer_kernels();
   Recorded record(const EventWork& work, bool meets_legacy);
   // The context is current in these. Those that record return whether they have.
   bool record(const LaunchCommand& launch);
@@ -60,6 +66,12 @@ class Recorder {
 
   // Before a driver call that is not recorded.
   cudaError_t submit(Cause cause);
+  // The same, where an automatic lane's step seems to end: what follows is cut and counted as a new frame.
+  cudaError_t submit_and_restart(Cause cause);
+  // How often that has found nothing to end, in a row.
+  uint32_t empty_restarts() const { return empty_restarts_.load(std::memory_order_relaxed); }
+  // An automatic frame has no end to tell of lost work, so the program's waits do.
+  cudaError_t take_automatic_loss();
   // Returns true once many queries have come with nothing recorded between them.
   bool note_queries(uint32_t count);
   cudaError_t flush();
@@ -67,6 +79,8 @@ class Recorder {
   cudaError_t close(Submission& how);
   // The same, if it is part of a shared frame, which is told the result.
   void leave_shared_frame();
+  // The same, if it is automatic. It stays open if there is a failure to tell of.
+  cudaError_t leave_automatic_frame();
   // For a stream or context that is about to go. Its handle may come back for another, so nothing more is recorded.
   void forget();
 
@@ -87,6 +101,10 @@ class Recorder {
   cudaError_t send_frees(CUstream stream);
   void note_empty();
   void lose_work(cudaError_t error);
+  void start_frame();
+  void count_automatic_frame();
+  cudaError_t take_loss_locked();
+  void leave_frame_locked();
   cudaError_t flush_locked();
   cudaError_t close_locked(Submission& how);
   void check_for_bypass();
@@ -95,6 +113,8 @@ class Recorder {
   const ContextRef context_;
   const void* const thread_ = this_thread();
   std::atomic<bool> is_open_{false};
+  std::atomic<bool> is_automatic_{false};
+  std::atomic<uint32_t> empty_restarts_{0};
   std::atomic<bool> has_work_{false};
   std::atomic<bool> holds_blocking_call_{false};
   static inline std::atomic<int> holders_of_blocking_calls_{0};

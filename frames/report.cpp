@@ -44,6 +44,10 @@ constinit Counter operations_recorded;
 constinit Counter pieces_sent;
 constinit Counter graphs_built;
 
+constinit std::mutex automatic_mutex;
+constinit std::optional<Obstacle> automatic_obstacle;
+constinit bool automatic_was_asked_for = false;
+
 CallTally& tally_of(Cause cause) {
   const char* const name = ActiveCall::name();
   CallTally* tally = call_tallies[static_cast<size_t>(cause)];
@@ -89,9 +93,19 @@ void write_totals(FILE* file, const cudartLiteFrameCounters& all) {
   }
 }
 
+void write_automatic_state(FILE* file) {
+  const std::lock_guard lock(automatic_mutex);
+  if (automatic_obstacle) {
+    fprintf(file, "Automatic frames: off, since %s%s\n", automatic_obstacle->what, automatic_obstacle->name);
+  } else if (automatic_was_asked_for) {
+    fputs("Automatic frames: on\n", file);
+  }
+}
+
 cudaError_t write_report(const char* path, FILE* otherwise) {
   const std::vector<ReportRow> rows = rows_by_weight();
   return write_output(path, otherwise, [&](FILE* file) {
+    write_automatic_state(file);
     write_totals(file, frame_counters());
     for (const ReportRow& row : rows) {
       fprintf(file, "\n%s: splits %" PRIu64 ", passed through %" PRIu64 "\n  Why: %s.\n  To do: %s\n", row.call,
@@ -135,6 +149,12 @@ void count_piece() { add_to(pieces_sent); }
 void count_graph_built() { add_to(graphs_built); }
 void count_passed_through(Cause cause) { add_to(tally_of(cause).passed); }
 void PendingSplit::note(Cause cause) { splits_ = &tally_of(cause).splits; }
+
+void note_automatic_frames(std::optional<Obstacle> obstacle) {
+  const std::lock_guard lock(automatic_mutex);
+  automatic_was_asked_for = true;
+  automatic_obstacle = obstacle;
+}
 
 cudartLiteFrameCounters frame_counters() {
   const auto frames = [](Submission how) { return frames_by_submission[static_cast<size_t>(how)].load(); };

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "cudart_lite/cudart_lite.h"
@@ -39,6 +40,14 @@ class PendingSplit {
  private:
   std::atomic<uint64_t>* splits_ = nullptr;
 };
+
+// Why automatic frames are off, as two static texts that make one phrase.
+struct Obstacle {
+  const char* what;
+  const char* name = "";
+};
+// Nothing means that they are on.
+void note_automatic_frames(std::optional<Obstacle> obstacle);
 
 cudartLiteFrameCounters frame_counters();
 // To standard output if `path` is null.

@@ -42,7 +42,9 @@ bool succeeds(Step step) {
 
 Sender::Sender(const ContextRef& context) : context_(context), owner_(++last_owner) {}
 
-void Sender::start_frame() {
+void Sender::start_frame(bool is_automatic) {
+  if (opening_signature_ != 0) last_opening_signature_ = std::exchange(opening_signature_, 0);
+  if (!is_automatic) last_opening_signature_ = 0;
   line_position_ = branches_position_ = 0;
   dearest_ = Submission::kNone;
 }
@@ -90,7 +92,9 @@ bool Sender::send_as_own_graph(const Run& run, const Destination& to) {
   uint32_t& position = run.edges ? branches_position_ : line_position_;
   const GraphKey key{owner_, mix(mix(signature_of(run.commands), layout), to.traits.hash), is_long ? position++ : 0};
   // With its first kernel, a place tells apart the scenes that share a stream.
-  const uint64_t place = mix(mix(mix(0, identity_of(run.commands[0])), key.number), run.edges.has_value() ? 1 : 0);
+  const uint64_t start = mix(last_opening_signature_, identity_of(run.commands[0]));
+  const uint64_t place = mix(mix(start, key.number), run.edges.has_value() ? 1 : 0);
+  if (opening_signature_ == 0) opening_signature_ = key.signature;
   Habit& habit = note_habit(is_long ? place : key.signature, key.signature);
   const uint64_t wanted_at = std::exchange(habit.seen_at, next_graph_tick());
 

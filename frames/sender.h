@@ -19,7 +19,8 @@ class Sender {
   Sender& operator=(const Sender&) = delete;
   ~Sender() { drop_graphs(); }
 
-  void start_frame();
+  // Automatic frames are parts of steps, so each is told apart by the one before it.
+  void start_frame(bool is_automatic);
   // The dearest way since then.
   Submission dearest() const { return dearest_; }
 
@@ -65,6 +66,9 @@ class Sender {
   // Among the frame's long pieces of each sort.
   uint32_t line_position_ = 0;
   uint32_t branches_position_ = 0;
+  // Of the first piece: in this frame, and in the one before if they are automatic.
+  uint64_t opening_signature_ = 0;
+  uint64_t last_opening_signature_ = 0;
   Submission dearest_ = Submission::kNone;
   boost::container::flat_map<uint64_t, Habit> habits_;
   std::array<ChainDemand, std::bit_width(kLongestChain)> chain_demands_;

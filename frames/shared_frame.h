@@ -17,7 +17,10 @@ class SharedFrame {
   const ContextRef& context() const { return rounds_.context(); }
   HeldRounds& rounds() { return rounds_; }
 
-  void start() {
+  bool is_automatic() const { return is_automatic_; }
+
+  void start(bool is_automatic) {
+    is_automatic_ = is_automatic;
     rounds_.start_frame();
     const std::lock_guard guard(lock_);
     outcome_ = {};
@@ -41,6 +44,7 @@ class SharedFrame {
 
  private:
   HeldRounds rounds_;
+  std::atomic<bool> is_automatic_{false};
   SpinLock lock_;
   Outcome outcome_;
 };

@@ -57,14 +57,13 @@ cudaError_t find_kernels(CUkernel& small, CUkernel& large) {
 }
 
 // A driver before 12.5 cannot tell, and is taken to be idle.
-bool becomes_idle(const ContextRef& context) {
-  constexpr auto kPatience = std::chrono::milliseconds(20);
+bool becomes_idle(const ContextRef& context, std::chrono::microseconds patience) {
   if (!cu::CtxRecordEvent.available()) return true;
   CUevent event = nullptr;
   if (cu::EventCreate(&event, CU_EVENT_DISABLE_TIMING) != cudaSuccess) return false;
   cudaError_t state = cudaErrorUnknown;
   if (succeeds_outside_captures([&] { return cu::CtxRecordEvent(context.handle, event); })) {
-    const auto deadline = std::chrono::steady_clock::now() + kPatience;
+    const auto deadline = std::chrono::steady_clock::now() + patience;
     while ((state = cu::EventQuery.unordered(event)) == cudaErrorNotReady &&
            std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::microseconds(50));
@@ -125,9 +124,9 @@ void load_transfer_kernels(const ContextRef& context) {
   load_unless_loaded(context, [&] { return load(context, [] { return true; }); });
 }
 
-void load_transfer_kernels_if_idle(const ContextRef& context) {
+void load_transfer_kernels_if_idle(const ContextRef& context, std::chrono::microseconds patience) {
   load_unless_loaded(context, [&] {
-    return is_time_to_try(context) ? load(context, [&] { return becomes_idle(context); }) : cudaSuccess;
+    return is_time_to_try(context) ? load(context, [&] { return becomes_idle(context, patience); }) : cudaSuccess;
   });
 }
 

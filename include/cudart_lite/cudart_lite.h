@@ -220,6 +220,11 @@ cudaError_t cudartLiteFrameFlush(cudaStream_t stream);
 /* Submits what is recorded, without waiting for it, and stops recording. */
 cudaError_t cudartLiteFrameEnd(cudaStream_t stream);
 
+/* Runs the program as if inside a frame over all streams, which needs no flush, as CUDART_LITE_FRAMES=auto does.
+ * They stay off where they could change a result, as beside cuBLAS. That is no error: the log and the report say why.
+ */
+cudaError_t cudartLiteSetAutomaticFrames(int on);
+
 /* Each frame counts once, under the last of the first four that applies to any of its recorded work, or as plain if it
  * had none. Work that is still recorded may not be counted yet. */
 typedef struct cudartLiteFrameCounters {

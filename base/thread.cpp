@@ -1,0 +1,39 @@
+#include "base/thread.h"
+
+#include <sys/prctl.h>
+
+#include <csignal>
+#include <utility>
+
+namespace cudart_lite_impl::os {
+
+Thread::Thread() { sem_init(&wakes_, 0, 0); }
+
+bool Thread::start(const char* name, void (*run)()) {
+  const auto enter = [](void* self) -> void* {
+    const Thread& thread = *static_cast<Thread*>(self);
+    prctl(PR_SET_NAME, thread.name_);
+    prctl(PR_SET_TIMERSLACK, 1UL);  // Linux otherwise adds 50 us to each sleep
+    thread.run_();
+    return nullptr;
+  };
+  name_ = name;
+  run_ = run;
+  sigset_t all;
+  sigset_t own;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &own);
+  is_started_ = pthread_create(&handle_, nullptr, enter, this) == 0;
+  pthread_sigmask(SIG_SETMASK, &own, nullptr);
+  return is_started_;
+}
+
+void Thread::join() {
+  if (std::exchange(is_started_, false)) pthread_join(handle_, nullptr);
+}
+
+void Thread::sleep_until_woken() { sem_wait(&wakes_); }
+
+void Thread::wake() { sem_post(&wakes_); }
+
+}  // namespace cudart_lite_impl::os

@@ -1,0 +1,121 @@
+#include "frames/automatic.h"
+
+#include "base/fork.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "frames/hold_timer.h"
+#include "frames/lanes.h"
+#include "frames/other_libraries.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+// Held over starting and stopping the timer, which never takes it.
+constinit std::mutex switching;
+bool has_exit_handler = false;
+bool is_shutting_down = false;
+
+// Held over opening and closing automatic frames.
+constinit std::mutex opening;
+// While it is set, they count as one open frame, so that every call comes by.
+std::atomic<bool> is_armed{false};
+
+// The caller has stopped their recording.
+cudaError_t disarm() {
+  const std::lock_guard lock(opening);
+  if (!is_armed || automatic_frames_record) return cudaSuccess;
+  TRY(close_automatic_frames(/*only_dead=*/false));
+  is_armed = false;
+  --open_frame_count;
+  return cudaSuccess;
+}
+
+bool timer_has_duty() {
+  if (!check_automatic_frames()) (void)disarm();
+  return is_armed;
+}
+
+// Nothing if they may be on.
+std::optional<Obstacle> find_obstacle() {
+  if (frames_setting() == FramesSetting::kOff) return Obstacle{"CUDART_LITE_FRAMES turns all frames off"};
+  if (launches_may_block()) return Obstacle{"CUDA_LAUNCH_BLOCKING is set"};
+  if (const char* library = other_library_with_gpu_work())
+    return Obstacle{"they cannot see the CUDA work of ", library};
+  return std::nullopt;
+}
+
+void tell_of(const Obstacle& obstacle) {
+  note_automatic_frames(obstacle);
+  log(cudartLiteLogWarning, "automatic frames are off: %s%s", obstacle.what, obstacle.name);
+}
+
+// The thread must be gone before its code is, and before the driver ends.
+void stop_at_exit() {
+  if (is_forked_child()) return;
+  std::unique_lock lock(switching);
+  is_shutting_down = true;
+  automatic_frames_record = false;
+  stop_hold_timer();
+  lock.unlock();
+  try {
+    const ActiveCall call;
+    if (call.may_go_on() == cudaSuccess) log_if_failed(disarm(), "submitting automatic frames at the end");
+  } catch (const std::bad_alloc&) {
+    log_if_failed(cudaErrorMemoryAllocation, "submitting automatic frames at the end");
+  }
+}
+
+}  // namespace
+
+cudaError_t turn_automatic_frames_on() {
+  if (const std::optional<Obstacle> obstacle = find_obstacle()) {
+    tell_of(*obstacle);
+    return cudaSuccess;
+  }
+  const std::lock_guard lock(switching);
+  if (automatic_frames_record) return cudaSuccess;
+  if (is_shutting_down) return fail(cudaErrorCudartUnloading, "the library is being unloaded");
+  if (!std::exchange(has_exit_handler, true)) os::call_at_exit(stop_at_exit);
+  stop_hold_timer();
+  // The timer's first round waits for this, and so finds them armed.
+  const std::lock_guard arming(opening);
+  if (!start_hold_timer(timer_has_duty))
+    return fail(cudaErrorOperatingSystem, "the thread that automatic frames need cannot be started");
+  if (!is_armed.exchange(true)) ++open_frame_count;
+  automatic_frames_record = true;
+  note_automatic_frames(std::nullopt);
+  return cudaSuccess;
+}
+
+cudaError_t turn_automatic_frames_off() {
+  const std::lock_guard lock(switching);
+  if (automatic_frames_record.exchange(false)) note_automatic_frames(Obstacle{"the program has turned them off"});
+  TRY(disarm());
+  stop_hold_timer();
+  return cudaSuccess;
+}
+
+bool check_automatic_frames() {
+  if (!automatic_frames_record) return false;
+  if (other_library_with_gpu_work() == nullptr) return true;
+  if (automatic_frames_record.exchange(false)) {
+    wake_hold_timer();
+    tell_of(*find_obstacle());
+  }
+  return false;
+}
+
+void open_automatic_frame(const ContextRef& context) {
+  const std::lock_guard lock(opening);
+  if (!automatic_frames_record || has_shared_frame(context.id)) return;
+  (void)close_automatic_frames(/*only_dead=*/true);
+  (void)open_all_lanes(context, nullptr);
+}
+
+cudaError_t open_explicit_frame(const ContextRef& context) {
+  const std::lock_guard lock(opening);
+  if (is_armed) TRY(close_automatic_frame(context.id));
+  return open_all_lanes(context, this_thread());
+}
+
+}  // namespace cudart_lite_impl

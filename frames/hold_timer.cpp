@@ -1,0 +1,108 @@
+#include "frames/hold_timer.h"
+
+#include <thread>
+
+#include "base/exit_gate.h"
+#include "base/thread.h"
+#include "frames/lane_table.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+constexpr std::chrono::microseconds kTick{20};
+// While other lanes are being given work, a quiet one is likely to get more.
+constexpr std::chrono::microseconds kPatienceBesideOthers{60};
+// Waking it costs the program 3 us, so it does not sleep between quick steps.
+constexpr std::chrono::milliseconds kLinger{1};
+
+struct HoldTimer {
+  os::Thread thread;
+  std::atomic<bool> is_stopping{false};
+  bool (*has_duty)() = nullptr;
+
+  void release() {}
+};
+
+struct Activity {
+  Moment last_given;  // to any lane
+  bool any_has_work = false;
+};
+
+Activity activity_at(Moment now) {
+  Activity activity;
+  LaneTable& table = global<LaneTable>();
+  const std::lock_guard lock(table.mutex);
+  for (const auto& [key, lane] : table.open) {
+    if (!lane->is_automatic()) continue;
+    activity.last_given = std::max(activity.last_given, lane->is_busy() ? now : lane->given_at.load());
+    activity.any_has_work |= lane->has_work();
+  }
+  return activity;
+}
+
+// A failure leaves the work recorded, for the next round or the program's next call.
+void submit_quiet_lanes(Moment quiet_since) {
+  const auto is_quiet = [&](const Lane& lane) {
+    return lane.is_automatic() && lane.has_work() && !lane.is_busy() && lane.given_at.load() <= quiet_since;
+  };
+  (void)visit_lanes(nullptr, is_quiet, [](Lane& lane) {
+    (void)lane.submit_and_restart(Cause::kPause);
+    return cudaSuccess;
+  });
+}
+
+// Each lane's lock is taken after the flag is set, so whoever records there either is seen or sees the flag.
+bool may_sleep() {
+  hold_timer_sleeps = true;
+  const auto is_automatic = [](const Lane& lane) { return lane.is_automatic(); };
+  const auto check = [](Lane& lane) { return lane.is_surely_empty() ? cudaSuccess : cudaErrorNotReady; };
+  return visit_lanes(nullptr, is_automatic, check) == cudaSuccess || !hold_timer_sleeps.exchange(false);
+}
+
+enum class Next { kRound, kSleep, kEnd };
+
+Next run_timer_round() {
+  const ActiveCall call;
+  call.set_name("the host's pause");
+  const HoldTimer& timer = global<HoldTimer>();
+  if (timer.is_stopping || call.may_be_shut_out()) return Next::kEnd;
+  const Moment now = std::chrono::steady_clock::now();
+  const auto [last_given, any_has_work] = activity_at(now);
+  if (any_has_work) submit_quiet_lanes(now - (now - last_given < kPauseTime ? kPatienceBesideOthers : kPauseTime));
+  if (!timer.has_duty()) return Next::kEnd;
+  return !any_has_work && now - last_given > kLinger && may_sleep() ? Next::kSleep : Next::kRound;
+}
+
+void run_timer() {
+  for (;;) {
+    Next next = Next::kRound;
+    try {
+      next = run_timer_round();
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the next round tries again
+    }
+    if (next == Next::kEnd) return;
+    next == Next::kSleep ? global<HoldTimer>().thread.sleep_until_woken() : std::this_thread::sleep_for(kTick);
+  }
+}
+
+}  // namespace
+
+bool start_hold_timer(bool (*has_duty)()) {
+  HoldTimer& timer = global<HoldTimer>();
+  timer.is_stopping = false;
+  timer.has_duty = has_duty;
+  return timer.thread.start("cudart_lite", run_timer);
+}
+
+void stop_hold_timer() {
+  HoldTimer& timer = global<HoldTimer>();
+  timer.is_stopping = true;
+  timer.thread.wake();
+  timer.thread.join();
+}
+
+void wake_sleeping_hold_timer() {
+  if (hold_timer_sleeps.exchange(false)) global<HoldTimer>().thread.wake();
+}
+
+}  // namespace cudart_lite_impl

@@ -1,0 +1,20 @@
+// The thread that submits what automatic frames hold when the program has stopped giving work.
+#pragma once
+
+#include <atomic>
+
+namespace cudart_lite_impl {
+
+// One thread at a time calls these two. The thread ends when it is stopped, or when `has_duty` returns false, which it
+// asks in each round, as a call of its own. Starting returns false if the system refuses.
+bool start_hold_timer(bool (*has_duty)());
+void stop_hold_timer();
+
+inline std::atomic<bool> hold_timer_sleeps{false};
+void wake_sleeping_hold_timer();
+// Call it after recording in an automatic lane.
+inline void wake_hold_timer() {
+  if (hold_timer_sleeps.load(std::memory_order_relaxed)) wake_sleeping_hold_timer();
+}
+
+}  // namespace cudart_lite_impl

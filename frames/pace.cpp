@@ -1,0 +1,72 @@
+#include "frames/pace.h"
+
+#include <utility>
+
+#include "frames/piece.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+constexpr uint32_t kSureness = 3;  // the mask, and the most
+constexpr uint32_t kSureEnough = 2;
+
+// Up to this much between two calls is a tight loop, however long it goes on.
+constexpr std::chrono::nanoseconds kFreeGap{500};
+constexpr std::chrono::nanoseconds kLargestAllowance = std::chrono::microseconds(40);
+
+uint32_t tag_of(uint64_t place) { return static_cast<uint32_t>(place >> 20) & ~kSureness; }
+size_t slot_of(uint64_t place) { return place >> 54; }
+uint32_t sureness_of(uint32_t slot, uint64_t place) {
+  return (slot & ~kSureness) == tag_of(place) ? slot & kSureness : 0;
+}
+
+}  // namespace
+
+bool SlowPlaces::contains(uint64_t place) const {
+  return sureness_of(slots_[slot_of(place)].load(std::memory_order_relaxed), place) >= kSureEnough;
+}
+
+void SlowPlaces::note_slow(uint64_t place) {
+  std::atomic<uint32_t>& slot = slots_[slot_of(place)];
+  const uint32_t old = slot.load(std::memory_order_relaxed);
+  const uint32_t sureness = sureness_of(old, place);
+  // Another place keeps the slot for as long as it comes more often.
+  const bool is_taken = sureness == 0 && (old & kSureness) >= kSureEnough;
+  slot.store(is_taken ? old - 1 : tag_of(place) | std::min(sureness + 1, kSureness), std::memory_order_relaxed);
+}
+
+void SlowPlaces::note_quick(uint64_t place) {
+  std::atomic<uint32_t>& slot = slots_[slot_of(place)];
+  const uint32_t old = slot.load(std::memory_order_relaxed);
+  if (sureness_of(old, place) != 0) slot.store(old - 1, std::memory_order_relaxed);
+}
+
+bool Pace::arrive(Moment now, SlowPlaces& slow) {
+  if (!std::exchange(has_recorded_, false)) return place_ == 0;
+  const Time gap = now - left_at_;
+  debt_ = std::max(debt_ + gap - kFreeGap, Time{});
+  if (!expects_slowness_) unsent_debt_ = std::max(unsent_debt_ + gap - kFreeGap, Time{});
+  const bool is_slow = debt_ > allowance_ || gap > kPauseTime;
+  // Between the two, a place stays as it is.
+  if (is_slow) slow.note_slow(place_);
+  if (!is_slow && debt_ < allowance_ / 2) slow.note_quick(place_);
+  if (gap > kPauseTime) {
+    *this = {};
+  } else if (is_slow || expects_slowness_) {
+    debt_ = {};
+    // The GPU has work by now, so later pieces may grow.
+    allowance_ = std::min(2 * allowance_, kLargestAllowance);
+  }
+  return place_ == 0;
+}
+
+bool Pace::record(uint64_t identity, const SlowPlaces& slow) {
+  place_ = mix(place_ + 1, identity);
+  has_recorded_ = true;
+  expects_slowness_ = slow.contains(place_);
+  if (!expects_slowness_ && unsent_debt_ <= 3 * kLargestAllowance / 2) return false;
+  unsent_debt_ = {};
+  return true;
+}
+
+}  // namespace cudart_lite_impl

@@ -1,0 +1,59 @@
+// Learns where a thread stops giving work, so that automatic frames submit before the pause and not during it.
+// It calls no driver and reads no clock.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+
+namespace cudart_lite_impl {
+
+using Moment = std::chrono::steady_clock::time_point;
+
+// A thread that makes no call for this long has paused, whatever it was doing.
+inline constexpr std::chrono::microseconds kPauseTime{25};
+
+// The places after which the host has been slow. A place is a hash of a thread's calls since its last wait or pause.
+// All threads share one, since a job may run on any. Those that race lose only a lesson.
+class SlowPlaces {
+ public:
+  bool contains(uint64_t place) const;
+  // It takes two in a row to add a place, so that an interrupt changes no step's pieces.
+  void note_slow(uint64_t place);
+  void note_quick(uint64_t place);
+
+ private:
+  // Part of a place, and in the lowest bits how sure we are.
+  std::array<std::atomic<uint32_t>, 1024> slots_{};
+};
+
+// One thread's. Only the time between its calls counts, so a slow submission teaches it nothing.
+class Pace {
+ public:
+  // Call it as any call begins that could add or submit work. Returns whether it is the first since a wait or a pause.
+  bool arrive(Moment now, SlowPlaces& slow);
+  // That call has recorded something. Returns whether to submit what the thread has recorded.
+  bool record(uint64_t identity, const SlowPlaces& slow);
+  // That call is about to return.
+  void leave(Moment now) { left_at_ = now; }
+  // If not, arrive() has nothing to learn.
+  bool has_recorded() const { return has_recorded_; }
+  // That call waits for the GPU.
+  void note_wait() { *this = {}; }
+
+ private:
+  using Time = std::chrono::nanoseconds;
+  static constexpr Time kFirstAllowance = std::chrono::microseconds(5);
+
+  uint64_t place_ = 0;
+  Moment left_at_;
+  bool has_recorded_ = false;  // in its last call
+  bool expects_slowness_ = false;
+  // The host's time that recording has not paid for: since the last slow place, and since the last submission.
+  Time debt_{};
+  Time unsent_debt_{};
+  Time allowance_ = kFirstAllowance;
+};
+
+}  // namespace cudart_lite_impl

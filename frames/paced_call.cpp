@@ -1,0 +1,73 @@
+#include "frames/paced_call.h"
+
+#include "driver/captures.h"
+#include "frames/hold_timer.h"
+#include "frames/precedence.h"
+#include "frames/transfer_kernels.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+constinit SlowPlaces slow_places;
+constinit thread_local Pace own_pace;
+
+Moment moment_now() { return std::chrono::steady_clock::now(); }
+
+Lane* open_automatic_lane(CUstream stream, SharedLane& held) {
+  ContextRef context{nullptr, last_usable_context()};
+  if (has_shared_frame(context.id) || cu::CtxGetCurrent(&context.handle) != cudaSuccess) return nullptr;
+  open_automatic_frame(context);
+  return recording_lane(stream, held);
+}
+
+// Loading waits for every kernel, so it is tried only while none is recorded, and without waiting for the GPU.
+void load_kernels_between_steps(Lane& lane) {
+  const auto has_work = [](const Lane& each) { return each.has_work(); };
+  if (!transfer_kernels_in(lane.context().id) && !any_capture_is_open() &&
+      visit_lanes(nullptr, has_work, [](Lane&) { return cudaErrorNotReady; }) == cudaSuccess) {
+    load_transfer_kernels_if_idle(lane.context(), std::chrono::microseconds(50));
+  }
+  lane.take_transfer_kernels();
+}
+
+// The work is safe either way, and the next call hears of a failure.
+void submit_own_automatic_work() {
+  const auto is_own = [](const Lane& lane) {
+    return lane.is_automatic() && lane.has_work() && lane.giver.load(std::memory_order_relaxed) == this_thread();
+  };
+  (void)visit_lanes(nullptr, is_own, [](Lane& lane) { return lane.submit_and_restart(Cause::kPause); });
+}
+
+}  // namespace
+
+Lane* PacedCall::arrive(CUstream stream) {
+  const Moment now = moment_now();
+  // Opening a library is a pause.
+  const bool starts_a_step = own_pace.arrive(now, slow_places);
+  if (starts_a_step && !check_automatic_frames()) return lane_for(stream);
+  Lane* lane = recording_lane(stream, held_);
+  if (lane == nullptr) lane = open_automatic_lane(stream, held_);
+  if (lane == nullptr || !lane->is_automatic()) return lane;
+  if (starts_a_step && !lane->has_transfer_kernels()) load_kernels_between_steps(*lane);
+  lane->given_at.store(now, std::memory_order_relaxed);
+  lane->giver.store(this_thread(), std::memory_order_relaxed);
+  return automatic_lane_ = lane;
+}
+
+void PacedCall::leave() {
+  if (recorded_ && own_pace.record(*recorded_, slow_places)) submit_own_automatic_work();
+  if (recorded_) {
+    const Moment now = moment_now();
+    own_pace.leave(now);
+    automatic_lane_->given_at.store(now, std::memory_order_relaxed);
+  }
+  if (automatic_lane_->has_work()) wake_hold_timer();
+}
+
+void PacedCall::note_unrecorded(const CallOrder& order) {
+  if (!automatic_frames_record.load(std::memory_order_relaxed)) return;
+  if (own_pace.has_recorded()) own_pace.arrive(moment_now(), slow_places);
+  if (order.waits == CallOrder::Waits::kMaybe) own_pace.note_wait();
+}
+
+}  // namespace cudart_lite_impl

@@ -1,0 +1,38 @@
+// A call that may record. It finds the lane, and if that is automatic, sees that the work is not held for long.
+#pragma once
+
+#include "frames/automatic.h"
+#include "frames/lanes.h"
+
+namespace cudart_lite_impl {
+
+class PacedCall {
+ public:
+  PacedCall() = default;
+  PacedCall(const PacedCall&) = delete;
+  PacedCall& operator=(const PacedCall&) = delete;
+  ~PacedCall() {
+    if (automatic_lane_ != nullptr) leave();
+  }
+
+  // The lane that records this thread's work on `stream` in its current context, or null. It lives as long as this.
+  Lane* lane_for(CUstream stream) {
+    if (automatic_frames_record.load(std::memory_order_relaxed)) return arrive(stream);
+    Lane* const lane = recording_lane(stream, held_);
+    return lane != nullptr && !lane->is_automatic() ? lane : nullptr;
+  }
+  // `identity` tells the work from other sorts.
+  void note_recorded(uint64_t identity) { recorded_ = identity; }
+
+  static void note_unrecorded(const CallOrder& order);
+
+ private:
+  Lane* arrive(CUstream stream);
+  void leave();
+
+  SharedLane held_;
+  Lane* automatic_lane_ = nullptr;
+  std::optional<uint64_t> recorded_;
+};
+
+}  // namespace cudart_lite_impl
