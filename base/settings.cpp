@@ -128,4 +128,6 @@ bool is_injected_tool(std::string_view file_name) {
   return names_it("CUDA_INJECTION64_PATH") || names_it("NVTX_INJECTION64_PATH");
 }
 
+bool nvtx_tool_is_named() { return !value_of("NVTX_INJECTION64_PATH").empty(); }
+
 }  // namespace cudart_lite_impl

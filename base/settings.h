@@ -41,5 +41,7 @@ bool loads_eagerly();
 bool driver_hides_devices();
 // Whether CUDA_INJECTION64_PATH or NVTX_INJECTION64_PATH names a file of this name.
 bool is_injected_tool(std::string_view file_name);
+// NVTX_INJECTION64_PATH.
+bool nvtx_tool_is_named();
 
 }  // namespace cudart_lite_impl

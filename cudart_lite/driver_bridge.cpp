@@ -8,6 +8,7 @@
 #include "cudart_lite/entry.h"
 #include "driver/captures.h"
 #include "driver/loader.h"
+#include "launch/profiler.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -64,7 +65,9 @@ class CallMaker {
     return in_order();
   }
   cudaError_t operator()(purpose::ContextEnd end) const {
-    if (end.context != nullptr) forget_context(end.context);
+    if (end.context == nullptr) return in_order();
+    forget_context(end.context);
+    collect_timings(end.context);
     return in_order();
   }
 

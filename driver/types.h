@@ -22,6 +22,7 @@ using PFN_cuLibraryGetModule_v12000 = CUresult (*)(CUmodule*, CUlibrary);
 using PFN_cuLibraryLoadData_v12000 = CUresult (*)(CUlibrary*, const void*, CUjit_option*, void**, unsigned,
                                                   CUlibraryOption*, void**, unsigned);
 using PFN_cuLibraryUnload_v12000 = CUresult (*)(CUlibrary);
+using PFN_cuStreamGetId_v12000 = CUresult (*)(CUstream, unsigned long long*);
 #endif
 
 #if CUDA_VERSION < 12040

@@ -8,6 +8,7 @@
 #include "frames/automatic.h"
 #include "frames/lanes.h"
 #include "frames/offers.h"
+#include "frames/tracing.h"
 #include "frames/transfer_kernels.h"
 
 namespace cudart_lite_impl {
@@ -63,16 +64,22 @@ cudaError_t close_frame(CUstream stream, std::optional<Submission>& how) {
   if (stream == cudartLiteAllStreams) {
     ContextId context = kNoContext;
     TRY(find_own_shared_frame(context));
-    return close_all_lanes(context, how.emplace());
+    const cudaError_t error = close_all_lanes(context, how.emplace());
+    trace_frame_end(stream, context);
+    return error;
   }
   Lane* lane = nullptr;
   TRY(find_own_lane(stream, lane));
-  return close_own_lane(*lane, how.emplace());
+  const ContextId context = lane->context().id;
+  const cudaError_t error = close_own_lane(*lane, how.emplace());
+  trace_frame_end(spelled_out(stream), context);
+  return error;
 }
 
 void install_frame_hooks() {
   if (frame_hooks != nullptr) return;
   arrange_report_at_exit();
+  start_trace_from_environment();
   frame_submit_hook = submit_before_unrecorded_call;
   frame_hooks = &kFrameHooks;
 }
@@ -88,7 +95,9 @@ cudaError_t begin_frame(CUstream stream) {
   install_frame_hooks();
   load_kernels_for(stream, context);
   os::call_at_thread_exit(end_frames_at_exit);
-  return stream == cudartLiteAllStreams ? open_explicit_frame(context) : open_own_lane(stream, context);
+  TRY(stream == cudartLiteAllStreams ? open_explicit_frame(context) : open_own_lane(stream, context));
+  trace_frame_begin(stream, context.id);
+  return cudaSuccess;
 }
 
 cudaError_t flush_frame(CUstream stream) {

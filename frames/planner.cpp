@@ -98,6 +98,9 @@ KernelShape shape_for(uint32_t entries, uint32_t most_units) {
   return {{std::min((most_units + threads - 1) / threads, kMostBlocks / entries), entries, 1}, {threads, 1, 1}, 0};
 }
 
+// No kernel's serial comes near these.
+uint64_t identity_of_batch(uint32_t bytes) { return ~uint64_t{bytes}; }
+
 KernelCall Batch::take_call(Piece& piece, const TransferKernels& kernels) {
   const bool is_small = bytes_ <= kSmallBatchBytes;
   const Slice slice = piece.add_arguments(is_small ? kSmallBatchBytes : kLargeBatchBytes);
@@ -116,9 +119,8 @@ KernelCall Batch::take_call(Piece& piece, const TransferKernels& kernels) {
   }
   transfers_.clear();
   bytes_ = 0;
-  // No kernel's serial comes near these identities.
   return {.function = is_small ? kernels.small : kernels.large,
-          .identity = ~uint64_t{slice.size},
+          .identity = identity_of_batch(slice.size),
           .shape = shape_for(entries, most_units),
           .arguments = slice};
 }
@@ -183,6 +185,17 @@ void merge_transfers(Piece& piece, const TransferKernels* kernels, CUdeviceptr s
   }
   if (!batch.empty()) *kept++ = batch.take_call(piece, *kernels);
   piece.commands.erase(kept, piece.commands.end());
+}
+
+MergedTransfers transfers_merged_in(const Piece& piece, const KernelCall& call) {
+  if (call.identity != identity_of_batch(call.arguments.size)) return {};
+  MergedTransfers merged{.count = call.shape.grid[1]};
+  for (uint32_t i = 0; i < merged.count; ++i) {
+    BatchEntry entry;
+    memcpy(&entry, piece.arguments_of(call).data() + i * sizeof entry, sizeof entry);
+    merged.bytes += size_t{entry.units} * entry.unit;
+  }
+  return merged;
 }
 
 uint64_t identity_of(const Command& command) {

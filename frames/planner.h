@@ -21,6 +21,13 @@ bool needs_staging(const Piece& piece, const TransferKernels* kernels);
 // If it throws, the piece does what it did before.
 void merge_transfers(Piece& piece, const TransferKernels* kernels, CUdeviceptr staged);
 
+struct MergedTransfers {
+  uint32_t count = 0;
+  size_t bytes = 0;
+};
+// None, unless it is a call of a built-in kernel.
+MergedTransfers transfers_merged_in(const Piece& piece, const KernelCall& call);
+
 // What a graph's node cannot be patched away from, or only at a price.
 uint64_t identity_of(const Command& command);
 uint64_t signature_of(std::span<const Command> commands);

@@ -4,7 +4,6 @@
 
 #include "frames/automatic.h"
 #include "frames/lanes.h"
-#include "launch/watch.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -20,8 +19,7 @@ Cause cause_of(const CallOrder& order) {
   if (order.reach == CallOrder::Reach::kOwn) return Cause::kSceneLeft;
   if (order.waits == CallOrder::Waits::kByPolling) return Cause::kQuery;
   if (order.waits == CallOrder::Waits::kMaybe) return Cause::kWait;
-  if (order.events[0] == nullptr) return Cause::kQueuedCall;
-  return (watchers & kWatchProfiler) != 0 ? Cause::kWatched : Cause::kEvent;
+  return order.events[0] == nullptr ? Cause::kQueuedCall : Cause::kEvent;
 }
 
 template <class Wanted>

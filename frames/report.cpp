@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "base/exceptions.h"
@@ -58,6 +59,8 @@ CallTally& tally_of(Cause cause) {
   }
   return *tally;
 }
+
+FrameMark mark_for(Cause cause) { return mark_here(kExplanations[static_cast<size_t>(cause)].what); }
 
 struct ReportRow {
   const char* call;
@@ -147,8 +150,21 @@ void count_frame(Submission dearest) {
 void count_recorded(uint64_t operations) { add_to(operations_recorded, operations); }
 void count_piece() { add_to(pieces_sent); }
 void count_graph_built() { add_to(graphs_built); }
-void count_passed_through(Cause cause) { add_to(tally_of(cause).passed); }
-void PendingSplit::note(Cause cause) { splits_ = &tally_of(cause).splits; }
+
+void count_passed_through(Cause cause) {
+  add_to(tally_of(cause).passed);
+  if (is_profiling()) trace_mark("passed through", mark_for(cause));
+}
+
+void PendingSplit::note(Cause cause) {
+  splits_ = &tally_of(cause).splits;
+  mark_ = is_profiling() ? std::optional(mark_for(cause)) : std::nullopt;
+}
+
+void PendingSplit::count() {
+  add_to(*std::exchange(splits_, nullptr));
+  if (mark_ && is_profiling()) trace_mark("split", *mark_);
+}
 
 void note_automatic_frames(std::optional<Obstacle> obstacle) {
   const std::lock_guard lock(automatic_mutex);

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
-#include <utility>
 
 #include "cudart_lite/cudart_lite.h"
+#include "frames/tracing.h"
 
 namespace cudart_lite_impl {
 
@@ -33,12 +33,15 @@ class PendingSplit {
   void note(Cause cause);
   void confirm() {
     if (splits_ != nullptr) [[unlikely]]
-      std::exchange(splits_, nullptr)->fetch_add(1, std::memory_order_relaxed);
+      count();
   }
   void drop() { splits_ = nullptr; }
 
  private:
+  void count();
+
   std::atomic<uint64_t>* splits_ = nullptr;
+  std::optional<FrameMark> mark_;  // for the profiler
 };
 
 // Why automatic frames are off, as two static texts that make one phrase.

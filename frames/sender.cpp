@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "frames/plain_calls.h"
+#include "frames/tracing.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -29,6 +30,8 @@ std::optional<GraphConditions> current_conditions() {
   return conditions;
 }
 
+uint64_t number_if_traced() { return is_profiling() ? next_piece_number() : 0; }
+
 template <class Step>
 bool succeeds(Step step) {
   try {
@@ -49,12 +52,16 @@ void Sender::start_frame(bool is_automatic) {
   dearest_ = Submission::kNone;
 }
 
+bool Sender::launch(const PatchedGraph& graph, const Run& run, const Destination& to, const char* how) {
+  if (to.traced_piece == 0) return graph.launch(to.stream) == cudaSuccess;
+  return launch_traced(graph, run, to.stream, to.traced_piece, to.is_chain ? "chain" : how) == cudaSuccess;
+}
+
 bool Sender::build_and_launch(const GraphKey& key, uint64_t wanted_at, const Run& run, const Destination& to,
                               bool& failed) {
   const auto graph = std::make_shared<PatchedGraph>(context_, to.conditions);
   if (!admit_graph(key, graph, PatchedGraph::device_bytes(run), wanted_at)) return false;
-  failed =
-      !succeeds([&] { return graph->build(run, to.traits) == cudaSuccess && graph->launch(to.stream) == cudaSuccess; });
+  failed = !succeeds([&] { return graph->build(run, to.traits) == cudaSuccess && launch(*graph, run, to, "built"); });
   if (failed) {
     drop_graph(key);
   } else {
@@ -66,7 +73,9 @@ bool Sender::build_and_launch(const GraphKey& key, uint64_t wanted_at, const Run
 
 bool Sender::patch_and_launch(const GraphKey& key, PatchedGraph& graph, const Run& run, const Destination& to,
                               bool& changed) {
-  if (!succeeds([&] { return graph.patch(run, changed) == cudaSuccess && graph.launch(to.stream) == cudaSuccess; })) {
+  if (!succeeds([&] {
+        return graph.patch(run, changed) == cudaSuccess && launch(graph, run, to, changed ? "patched" : "replayed");
+      })) {
     drop_graph(key);
     return false;
   }
@@ -133,6 +142,7 @@ bool Sender::send_on_chain(const Run& run, const Destination& own_graphs) {
   if (!unloads) return false;
   Destination to = own_graphs;
   to.conditions.code_unloads = *unloads;
+  to.is_chain = true;
   const auto key_of = [&](uint32_t number) { return GraphKey{owner_, mix(mix(0, ~length), to.traits.hash), number}; };
 
   SharedGraph chains[kChainsOfOneLength];
@@ -161,7 +171,9 @@ bool Sender::send_on_chain(const Run& run, const Destination& own_graphs) {
 
 bool Sender::send_branches(const Run& run, CUstream stream, const StreamTraits& traits) {
   const std::optional<GraphConditions> conditions = current_conditions();
-  const bool sent = conditions && succeeds([&] { return send_as_own_graph(run, {stream, traits, *conditions}); });
+  const bool sent = conditions && succeeds([&] {
+                      return send_as_own_graph(run, {stream, traits, *conditions, number_if_traced()});
+                    });
   if (sent) count_piece();
   return sent;
 }
@@ -170,12 +182,13 @@ cudaError_t Sender::send(const Run& run, size_t& next, CUstream stream, const St
   const Piece& piece = run.piece;
   const std::span<const Command> commands = run.commands;
   const std::optional<GraphConditions> conditions = traits != nullptr ? current_conditions() : std::nullopt;
+  if (next == commands.size()) return cudaSuccess;
+  const uint64_t traced_piece = number_if_traced();
   const auto sent_by = [&](auto way, size_t length) {
     return conditions && length != 0 && succeeds([&] {
-             return (this->*way)({piece, commands.subspan(next, length)}, {stream, *traits, *conditions});
+             return (this->*way)({piece, commands.subspan(next, length)}, {stream, *traits, *conditions, traced_piece});
            });
   };
-  if (next == commands.size()) return cudaSuccess;
   if (next == 0 && fit_a_graph(commands) && sent_by(&Sender::send_as_own_graph, commands.size()))
     next = commands.size();
   while (next < commands.size()) {
@@ -185,8 +198,9 @@ cudaError_t Sender::send(const Run& run, size_t& next, CUstream stream, const St
       continue;
     }
     count(Submission::kPlain);
-    for (const size_t end = next + std::max<size_t>(length, 1); next < end; ++next)
-      TRY(call_plainly(piece, commands[next], stream));
+    const size_t end = next + std::max<size_t>(length, 1);
+    if (traced_piece != 0) TRY(call_plainly_traced(run, next, end, stream, traced_piece));
+    for (; next < end; ++next) TRY(call_plainly(piece, commands[next], stream));
   }
   count_piece();
   return cudaSuccess;

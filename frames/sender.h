@@ -36,6 +36,8 @@ class Sender {
     CUstream stream;
     const StreamTraits& traits;
     GraphConditions conditions;
+    uint64_t traced_piece;  // 0 unless the profiler is on
+    bool is_chain = false;
   };
 
   // Which piece has been coming at one place in the frames.
@@ -58,6 +60,7 @@ class Sender {
   bool send_on_chain(const Run& run, const Destination& to);
   bool build_and_launch(const GraphKey& key, uint64_t wanted_at, const Run& run, const Destination& to, bool& failed);
   bool patch_and_launch(const GraphKey& key, PatchedGraph& graph, const Run& run, const Destination& to, bool& changed);
+  static bool launch(const PatchedGraph& graph, const Run& run, const Destination& to, const char* how);
   Habit& note_habit(uint64_t place, uint64_t signature);
   void count(Submission how) { dearest_ = std::max(dearest_, how); }
 

@@ -2,6 +2,7 @@
 
 #include "launch/frame_hooks.h"
 #include "launch/launch_errors.h"
+#include "launch/profiler.h"
 #include "launch/watch.h"
 #include "scene/faults.h"
 
@@ -32,6 +33,8 @@ ALWAYS_INLINE cudaError_t call_driver(const Launch& launch, const Target& target
   return error == cudaSuccess ? error : explain_launch_error(error, launch, target);
 }
 
+// `OutsideFrames` makes the launch if no frame is open.
+template <auto OutsideFrames>
 ALWAYS_INLINE cudaError_t submit(const Launch& launch, const Target& target) {
   if (const Resolved* kernel = target.resolved) [[likely]] {
     note_launch(target.instance->history, launch.kernel);
@@ -39,7 +42,12 @@ ALWAYS_INLINE cudaError_t submit(const Launch& launch, const Target& target) {
       TRY(kernel->library->refresh_bindings(target.instance->context.id));
     }
   }
-  return any_frame_is_open() ? frame_hooks.load()->launch(launch, target) : call_driver(launch, target);
+  TRY(any_frame_is_open() ? frame_hooks.load()->launch(launch, target) : OutsideFrames(launch, target));
+  Instance& instance = *target.instance;
+  if (target.resolved == nullptr && instance.driver_handles.find(launch.kernel) == nullptr) [[unlikely]] {
+    instance.scene->note_driver_handle(instance, launch.kernel);
+  }
+  return cudaSuccess;
 }
 
 ALWAYS_INLINE cudaError_t look_up_target(const void* kernel, Target& target) {
@@ -55,13 +63,7 @@ ALWAYS_INLINE cudaError_t look_up_target(const void* kernel, Target& target) {
 cudaError_t launch_in_current_context(const Launch& launch) {
   Target target;
   TRY(look_up_target(launch.kernel, target));
-  Instance& instance = *target.instance;
-  if (is_watched(instance)) return launch_watched(launch, target);
-  TRY(submit(launch, target));
-  if (target.resolved == nullptr && instance.driver_handles.find(launch.kernel) == nullptr) [[unlikely]] {
-    instance.scene->note_driver_handle(instance, launch.kernel);
-  }
-  return cudaSuccess;
+  return is_watched(*target.instance) ? launch_watched(launch, target) : submit<call_driver>(launch, target);
 }
 
 cudaError_t launch_in(CUcontext context, const Launch& launch) {
@@ -98,10 +100,17 @@ CUlaunchConfig driver_config(const Launch& launch) {
 }
 
 cudaError_t launch_in_driver(const Launch& launch, const Target& target) {
+  return is_profiling() ? launch_timed(launch, target) : launch_untimed(launch, target);
+}
+
+cudaError_t launch_untimed(const Launch& launch, const Target& target) {
   return target.host_call != nullptr ? (*target.host_call)() : call_driver(launch, target);
 }
 
-cudaError_t submit_launch(const Launch& launch, const Target& target) { return submit(launch, target); }
+cudaError_t submit_launch(const Launch& launch, const Target& target) {
+  if (is_profiling()) note_scene_of_launch(launch, target);
+  return submit<launch_in_driver>(launch, target);
+}
 
 cudaError_t find_target(const void* kernel, Target& target) { return look_up_target(kernel, target); }
 

@@ -53,11 +53,12 @@ cudaError_t launch_kernel(const Launch& launch);
 // Goes on with a launch that the driver refused on the direct path.
 COLD cudaError_t handle_refusal(CUresult result, const Launch& launch);
 
-// Hands a launch to an open frame or to the driver, unseen by callbacks, checked mode and the profiler.
+// Hands a launch to an open frame or to the driver, unseen by callbacks and checked mode.
 cudaError_t submit_launch(const Launch& launch, const Target& target);
 
-// Hands it to the driver, whatever is recorded.
+// Both hand it to the driver, whatever is recorded. The profiler times the first.
 cudaError_t launch_in_driver(const Launch& launch, const Target& target);
+cudaError_t launch_untimed(const Launch& launch, const Target& target);
 
 CUlaunchConfig driver_config(const Launch& launch);
 

@@ -53,13 +53,10 @@ cudaError_t wait_for(const Launch& launch, const Target& target) {
                     target.instance->scene->name());
 }
 
-cudaError_t submit_timed_and_checked(Launch launch, const Target& target) {
-  const bool timed = (watchers & kWatchProfiler) != 0;
-  const bool checked = target.instance->checked;
-  if ((!timed && !checked) || is_captured(launch.stream)) return submit_launch(launch, target);
+cudaError_t submit_checked(Launch launch, const Target& target) {
+  if (!target.instance->checked || is_captured(launch.stream)) return submit_launch(launch, target);
   launch.immediate = true;
-  TRY(timed ? submit_timed(launch, target) : submit_launch(launch, target));
-  if (!checked) return cudaSuccess;
+  TRY(submit_launch(launch, target));
   TRY(wait_for(launch, target));
   if (any_frame_is_open()) frame_hooks.load()->watch_for_bypass(launch.stream);
   return cudaSuccess;
@@ -72,11 +69,12 @@ cudaError_t launch_watched(const Launch& launch, const Target& target) {
     start_trace_from_environment();
     watchers &= ~kWatchFirstLaunch;
   }
-  // Nobody is told of a launch of something that is no kernel.
-  if (CUfunction unused = nullptr; target.resolved == nullptr && is_watched(*target.instance))
+  // Nobody is told of a launch of something that is no kernel. Asking may submit frames, so the profiler does not.
+  const bool is_told = (watchers & kWatchCallbacks) != 0 || target.instance->checked;
+  if (CUfunction unused = nullptr; target.resolved == nullptr && is_told)
     TRY(find_foreign_function(launch.kernel, unused));
   const Callbacks callbacks = callbacks_for_this_launch();
-  if (callbacks.before == nullptr && callbacks.after == nullptr) return submit_timed_and_checked(launch, target);
+  if (callbacks.before == nullptr && callbacks.after == nullptr) return submit_checked(launch, target);
 
   const std::string name = kernel_name(target);
   const Scene& scene = *target.instance->scene;
@@ -93,7 +91,7 @@ cudaError_t launch_watched(const Launch& launch, const Target& target) {
   // The callback may have reloaded or reset the scene.
   Target fresh;
   info.result = find_target(launch.kernel, fresh);
-  if (info.result == cudaSuccess) info.result = submit_timed_and_checked(launch, fresh);
+  if (info.result == cudaSuccess) info.result = submit_checked(launch, fresh);
   const std::string sentence = info.result != cudaSuccess ? sentence_for(info.result) : "";
   call_back(callbacks.after, info, callbacks.user_data);
   return info.result != cudaSuccess ? fail(info.result, "%s", sentence.c_str()) : cudaSuccess;

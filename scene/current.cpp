@@ -1,7 +1,10 @@
 #include "scene/current.h"
 
+#include <cstdio>
+
 #include "base/fork.h"
 #include "base/log.h"
+#include "base/nvtx.h"
 #include "base/os.h"
 #include "driver/devices.h"
 #include "scene/table.h"
@@ -18,6 +21,12 @@ namespace {
 void switch_to(SceneEntry* entry) {
   thread_scene = {entry, kNoContext, nullptr};
   scene_switches.fetch_add(1, std::memory_order_relaxed);
+}
+
+void push_range_of(const Scene& scene) {
+  char name[256];
+  snprintf(name, sizeof name, "scene %s", scene.name());
+  nvtx::push_range(name);
 }
 
 // A thread that ends inside scenes must not keep them from being destroyed.
@@ -68,6 +77,7 @@ cudaError_t push_scene(cudartLiteScene_t handle) {
     return error;
   }
   os::call_at_thread_exit(leave_scenes_at_exit);
+  if (nvtx::has_tool()) push_range_of(*entry->scene);
   entry->outer = thread_scene.innermost;
   switch_to(entry.release());
   return cudaSuccess;
@@ -84,6 +94,7 @@ cudaError_t restore_outer_context() {
 void leave_scene() {
   const std::unique_ptr<SceneEntry> entry(thread_scene.innermost);
   switch_to(entry->outer);
+  if (nvtx::has_tool()) nvtx::pop_range();
   entry->scene->leave();
 }
 
