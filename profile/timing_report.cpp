@@ -93,6 +93,7 @@ bool TimingReport::begin_span(Label label, Track track, Nanoseconds time, Origin
   if (is_full()) return false;
   events_.push_back({'B', label, track, time, 0, origin});
   ++tracks_[track].open_spans;
+  advance(track, time);
   return true;
 }
 
@@ -100,6 +101,7 @@ void TimingReport::end_span(Track track, Nanoseconds time) {
   if (tracks_[track].open_spans == 0) return;
   events_.push_back({'E', 0, track, time, 0, {}});
   --tracks_[track].open_spans;
+  advance(track, time);
 }
 
 void TimingReport::add_mark(Label label, Track track, Nanoseconds time) {
@@ -164,7 +166,7 @@ void TimingReport::write_trace(FILE* file, Nanoseconds end) const {
     for (uint32_t open = tracks_[track].open_spans; open != 0; --open) {
       write_start(file, 'E', track);
       fputs(R"("ts":)", file);
-      write_microseconds(file, end);
+      write_microseconds(file, std::max(end, end_of(track)));
       fputs(R"(,"args":{"unfinished":true}})", file);
     }
   }

@@ -197,10 +197,11 @@ cudaError_t cudartLiteSetLaunchCallbacks(cudartLiteLaunchCallback before, cudart
 
 typedef enum cudartLiteProfileFormat {
   cudartLiteProfileTable = 0, /* GPU time for each scene and kernel, as text */
-  cudartLiteProfileTrace = 1  /* every launch, as JSON that Perfetto opens */
+  cudartLiteProfileTrace = 1  /* every launch and frame, as JSON that Perfetto opens */
 } cudartLiteProfileFormat;
 
-/* Discards the last profile, and times every launch from now on. */
+/* Discards the last profile, and times every launch from now on. Frames run as they would without it, so a kernel in
+ * one of their graphs is given an even share of that graph's time. */
 cudaError_t cudartLiteProfilerStart(void);
 cudaError_t cudartLiteProfilerStop(void);
 /* Waits for the timed launches and writes them to `path`, or to standard output if that is NULL. */

@@ -1,0 +1,14 @@
+# The profiler's view of frames, and NVTX ranges. Each test has a process to itself.
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(profiling_test ${sources} ../guest/failing_new.cpp)
+target_link_libraries(profiling_test PRIVATE isolated_main test_support GTest::gmock cudart_lite::driver)
+target_link_options(profiling_test PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=posix_memalign)
+add_library(nvtx_tool MODULE nvtx_tool.cpp)
+target_link_libraries(nvtx_tool PRIVATE cudart_lite_options)
+add_dependencies(profiling_test nvtx_tool frames_plugin)
+
+set(silent_exit FAIL_ON "\nExiting[.]\n.")
+cudart_lite_discover_tests(profiling_test FILTER -Simulated*:*Plugin* ${silent_exit} LABELS asan tsan toolkit)
+cudart_lite_discover_tests(profiling_test FILTER Simulated* SIMULATOR ${silent_exit} LABELS asan toolkit)
+# Like the other tests of plug-ins, these are not run under the sanitizers.
+cudart_lite_discover_tests(profiling_test FILTER *Plugin* ${silent_exit} LABELS toolkit)
