@@ -28,7 +28,11 @@ cudart_lite_replace_runtime(runtime_benchmarks simulator_sort)
 add_executable(driver_calls driver_calls.cpp)
 target_link_libraries(driver_calls PRIVATE cudart_lite::driver)
 
-add_custom_target(gpu_benchmarks DEPENDS runtime_benchmarks workloads_libcudart steps_lite steps_libcudart driver_calls)
+add_executable(automatic_frames automatic_frames.cpp contender.cpp)
+target_link_libraries(automatic_frames PRIVATE ${CMAKE_DL_LIBS})
+
+add_custom_target(gpu_benchmarks
+  DEPENDS runtime_benchmarks workloads_libcudart steps_lite steps_libcudart driver_calls automatic_frames)
 add_custom_target(benchmarks DEPENDS gpu_benchmarks simulator_sort)
 
 function(link_with_each_runtime name source)

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "bench/harness.h"
+#include "bench/measure.h"
 
 namespace {
 
@@ -32,7 +32,8 @@ void require_lite(cudaError_t result) {
 
 Contender::Contender(Way way, Recipe recipe) : way_(way) {
   if (way == Way::kFramed) recipe.flush = [] { require_lite(additions().flush_frame(cudartLiteAllStreams)); };
-  const char* const module = way == Way::kFramed ? kLiteModule : kLibcudartModule;
+  const char* const module =
+      way == Way::kFramed || way == Way::kAutomatic || way == Way::kUnframed ? kLiteModule : kLibcudartModule;
   simulation_.reset(find_in_module<decltype(make_simulation)>(module, "make_simulation")(recipe));
 }
 
@@ -48,6 +49,8 @@ void Contender::submit(unsigned number) {
   switch (way_) {
     case Way::kFramed:
       return submit_in_frame(number);
+    case Way::kAutomatic:
+    case Way::kUnframed:
     case Way::kPlain:
       return simulation_->step(number);
     case Way::kCaptured:

@@ -7,10 +7,12 @@
 #include "bench/steps/simulation.h"
 
 enum class Way {
-  kFramed,    // cudart_lite, a frame a step
-  kPlain,     // libcudart
-  kCaptured,  // libcudart, capturing each step and updating a graph
-  kReplayed,  // libcudart, launching one graph as it is: the floor
+  kFramed,     // cudart_lite, a frame a step
+  kAutomatic,  // cudart_lite, with automatic frames on
+  kUnframed,   // cudart_lite
+  kPlain,      // libcudart
+  kCaptured,   // libcudart, capturing each step and updating a graph
+  kReplayed,   // libcudart, launching one graph as it is: the floor
 };
 
 // In microseconds from a step's first call.

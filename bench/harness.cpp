@@ -35,10 +35,6 @@ extern "C" void* __wrap_malloc(size_t bytes) {
 
 size_t allocation_count() { return calls_of_malloc; }
 
-std::string beside_program(const char* name) {
-  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
-}
-
 const Workloads& lite() { return *get_workloads(); }
 
 const Workloads& libcudart() {

@@ -14,8 +14,6 @@
 
 const Workloads& lite();
 const Workloads& libcudart();
-// A file that the build put beside this program.
-std::string beside_program(const char* name);
 // How many times cudart_lite has allocated on this thread.
 size_t allocation_count();
 

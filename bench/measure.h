@@ -1,9 +1,11 @@
-// Time and memory.
+// Time, memory, and where the programs are.
 #pragma once
 
 #include <malloc.h>
 
 #include <chrono>
+#include <filesystem>
+#include <string>
 
 class Stopwatch {
  public:
@@ -15,3 +17,8 @@ class Stopwatch {
 };
 
 inline size_t heap_in_use() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+
+// A file that the build put beside this program.
+inline std::string beside_program(const char* name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}

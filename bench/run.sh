@@ -22,7 +22,7 @@ awk -v ours="$(code_bytes lite)" -v theirs="$(code_bytes libcudart)" \
 
 if [ "$driver" = gpu ]; then
   "$binaries/runtime_benchmarks" "$@"
-  [ $# != 0 ] || "$binaries/driver_calls"
+  [ $# != 0 ] || { "$binaries/automatic_frames" && "$binaries/driver_calls"; }
 else
   echo "Timing against libcudart needs a GPU. These figures are from the simulator."
   if command -v valgrind >/dev/null; then

@@ -1,5 +1,7 @@
 #include "frames/automatic.h"
 
+#include <utility>
+
 #include "base/fork.h"
 #include "base/log.h"
 #include "base/settings.h"

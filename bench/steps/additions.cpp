@@ -23,10 +23,16 @@ int __wrap_posix_memalign(void** memory, size_t alignment, size_t bytes) {
 }
 
 const Additions* get_additions() {
-  static const Additions additions{cudartLiteFrameBegin,     cudartLiteFrameFlush,
-                                   cudartLiteFrameEnd,       cudartLiteFrameGetCounters,
-                                   cudartLiteSceneCreate,    cudartLiteScenePush,
-                                   cudartLiteScenePop,       cudartLiteSceneDestroy,
-                                   cudartLiteGetErrorDetail, [] { return allocations_made.load(); }};
+  static const Additions additions{cudartLiteFrameBegin,
+                                   cudartLiteFrameFlush,
+                                   cudartLiteFrameEnd,
+                                   cudartLiteSetAutomaticFrames,
+                                   cudartLiteFrameGetCounters,
+                                   cudartLiteSceneCreate,
+                                   cudartLiteScenePush,
+                                   cudartLiteScenePop,
+                                   cudartLiteSceneDestroy,
+                                   cudartLiteGetErrorDetail,
+                                   [] { return allocations_made.load(); }};
   return &additions;
 }

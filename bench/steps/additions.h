@@ -7,6 +7,7 @@ struct Additions {
   decltype(&cudartLiteFrameBegin) begin_frame;
   decltype(&cudartLiteFrameFlush) flush_frame;
   decltype(&cudartLiteFrameEnd) end_frame;
+  decltype(&cudartLiteSetAutomaticFrames) set_automatic_frames;
   decltype(&cudartLiteFrameGetCounters) get_counters;
   decltype(&cudartLiteSceneCreate) create_scene;
   decltype(&cudartLiteScenePush) push_scene;

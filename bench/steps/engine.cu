@@ -5,6 +5,7 @@
 
 #include "bench/measure.h"
 #include "bench/steps/engine_script.h"
+#include "bench/steps/gpu_clock.h"
 #include "bench/steps/relay.h"
 #include "bench/steps/resources.h"
 #include "bench/steps/shapes.h"
@@ -16,12 +17,6 @@ constexpr long long kKernelNanoseconds = 4000;
 constexpr double kPollLimitMicroseconds = 5e6;
 constexpr int kArenaWords = 1 << 18;
 constexpr int kLargestReadWords = 1 << 15;
-
-__device__ long long nanoseconds() {
-  long long time = 0;
-  asm volatile("mov.u64 %0, %globaltimer;" : "=l"(time));
-  return time;
-}
 
 template <unsigned Kernel>
 __global__ void work(unsigned* to, const unsigned* latest, const unsigned* earlier, unsigned argument) {

@@ -26,6 +26,13 @@ Simulation* make_simulation(const Recipe& recipe) {
       return make_large(recipe.size);
     case Shape::kEngine:
       return make_engine(recipe.size, recipe.flush);
+    case Shape::kOneKernel:
+    case Shape::kThinking:
+    case Shape::kPolling:
+    case Shape::kUnforeseenPolling:
+    case Shape::kUnrecorded:
+    case Shape::kManyStreams:
+      return make_hopeless(recipe);
   }
   return nullptr;
 }

@@ -11,5 +11,6 @@ Simulation* make_loops();
 Simulation* make_random();
 Simulation* make_equal_launches(int launches);
 Simulation* make_large(int words);
+Simulation* make_hopeless(const Recipe& recipe);
 Simulation* make_thrust();
 Simulation* make_engine(int threads, void (*flush)());

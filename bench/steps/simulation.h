@@ -22,6 +22,13 @@ enum class Shape {
   kThrust,
   kLarge,   // over `size` words
   kEngine,  // on `size` threads
+  // Where automatic frames have nothing to gain. Each kernel lasts `size` microseconds.
+  kOneKernel,
+  kThinking,           // the host then computes for as long
+  kPolling,            // the host polls for each kernel's result
+  kUnforeseenPolling,  // the same, after six kernels that come in a new order each time
+  kUnrecorded,         // kernels between events and queries
+  kManyStreams,        // a kernel on each
 };
 
 struct Recipe {

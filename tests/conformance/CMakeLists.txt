@@ -1,4 +1,5 @@
-# Each NAME.cu is compiled once and linked twice: NAME.lite, and on request NAME.libcudart.
+# Each NAME.cu is compiled once, and linked as NAME.lite, as NAME.archives with the driver archive too, and on request
+# as NAME.libcudart.
 # Lines in the source say how it is built and where it can run:
 #   // build: rdc, per-thread      either or both
 #   // needs-gpu: REASON           skipped on the simulator
@@ -27,18 +28,19 @@ function(add_program name source build)
   if(build MATCHES "per-thread")
     target_compile_options(${name}.objects PRIVATE --default-stream=per-thread)
   endif()
-  foreach(program ${name}.libcudart ${name}.lite)
+  foreach(program ${name}.libcudart ${name}.lite ${name}.archives)
     add_executable(${program})
-    target_link_libraries(${program} PRIVATE ${name}.objects CUDA::cuda_driver Threads::Threads ${CMAKE_DL_LIBS})
+    target_link_libraries(${program} PRIVATE ${name}.objects Threads::Threads ${CMAKE_DL_LIBS})
     # The library path alone decides which driver and which libcudart are loaded.
     set_target_properties(${program} PROPERTIES SKIP_BUILD_RPATH ON)
     if(build MATCHES "rdc")
       set_target_properties(${name}.objects ${program} PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
     endif()
   endforeach()
-  target_link_libraries(${name}.lite PRIVATE conformance_frames)
-  cudart_lite_replace_runtime(${name}.lite)
-  target_link_libraries(${name}.libcudart PRIVATE cudadevrt CUDA::toolkit CUDA::cudart)
+  target_link_libraries(${name}.lite PRIVATE conformance_frames CUDA::cuda_driver)
+  target_link_libraries(${name}.archives PRIVATE cudart_lite::driver)
+  cudart_lite_replace_runtime(${name}.lite ${name}.archives)
+  target_link_libraries(${name}.libcudart PRIVATE CUDA::cuda_driver cudadevrt CUDA::toolkit CUDA::cudart)
   set_target_properties(${name}.libcudart PROPERTIES EXCLUDE_FROM_ALL ON)
   add_dependencies(conformance ${name}.lite)
 endfunction()
@@ -74,5 +76,8 @@ foreach(source IN LISTS sources)
     cudart_lite_add_test(framed.${frames}.${name} NEEDS_GPU "${needs-gpu}" LABELS framed
       ENVIRONMENT CONFORMANCE_FRAMES=${frames} COMMAND ${check})
   endforeach()
+  cudart_lite_add_test(framed.automatic.${name} NEEDS_GPU "${needs-gpu}" LABELS framed COMMAND
+    ${PROJECT_SOURCE_DIR}/tests/automatic/automatically.sh ${CMAKE_CURRENT_SOURCE_DIR}/check.sh
+    $<TARGET_FILE:${name}.archives> ${toolkit})
 endforeach()
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/programs.txt "${programs}")

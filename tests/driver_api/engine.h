@@ -1,24 +1,11 @@
 // An engine that knows only the driver API, with a context and a module of its own.
 #pragma once
 
-#include <dlfcn.h>
-
-#include <cstdlib>
 #include <functional>
 
 #include "tests/support/scenes.h"
 
 #define EXPECT_CU(...) EXPECT_EQ(__VA_ARGS__, CUDA_SUCCESS)
-
-// The driver's own function, past the archive.
-template <class Function>
-Function* original(const char* symbol) {
-  const char* const chosen = getenv("CUDART_LITE_DRIVER");
-  void* const driver = dlopen(chosen != nullptr ? chosen : "libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
-  return reinterpret_cast<Function*>(dlsym(driver, symbol));
-}
-#define ORIGINAL_SYMBOL(symbol) original<decltype(symbol)>(#symbol)
-#define ORIGINAL(function) ORIGINAL_SYMBOL(function)
 
 inline std::string engine_code(int number) {
   return read_file(built_file(number == 1 ? "engine1.fatbin" : "engine2.fatbin"));
@@ -29,7 +16,7 @@ class Engine : public testing::Test {
   static constexpr int kWarmSteps = 10;
 
   void SetUp() override {
-    ASSERT_NE(ORIGINAL(cuInit), nullptr);  // it also lets SIMULATOR() find the controls
+    ASSERT_NE(ORIGINAL(cuInit), nullptr);
     if (is_simulated()) SIMULATOR(ReuseCodeHandles)();
     start();
   }

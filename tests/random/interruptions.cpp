@@ -182,7 +182,7 @@ void RandomProgram::flush() {
   if (!frames_.empty()) {
     const cudaError_t result = cudartLiteFrameFlush(frames_[choice % frames_.size()]);
     EXPECT_TRUE(result == cudaSuccess || !options_.failing.empty()) << succeeded(result).message();
-  } else if (options_.framing == Framing::kAllStreams) {
+  } else if (options_.framing == Framing::kAllStreams || options_.framing == Framing::kAutomatic) {
     cudartLiteFrameFlush(cudartLiteAllStreams);
   }
   cudaGetLastError();

@@ -139,6 +139,9 @@ void RandomProgram::begin_frames() {
   if (options_.thread == 0 && (framing == Framing::kAllStreams || framing == Framing::kNested)) {
     frames_.push_back(cudartLiteAllStreams);
   }
+  // Automatic frames give way to explicit ones in some steps.
+  if (framing == Framing::kAutomatic && step_ % 5 == 4)
+    frames_.push_back(options_.thread == 0 && step_ % 2 == 0 ? cudartLiteAllStreams : lanes_.back().stream);
   // Each program leaves some lanes without a frame.
   Dice dice(options_.seed + 1);
   for (const Lane& lane : lanes_) {
@@ -146,7 +149,13 @@ void RandomProgram::begin_frames() {
         framing == Framing::kNested ? dice.one_in(2) : framing == Framing::kEachStream && !dice.one_in(4);
     if (wanted && (lane.kind != Lane::kLegacy || options_.thread == 0)) frames_.push_back(lane.stream);
   }
-  for (cudaStream_t stream : frames_) EXPECT_OK(cudartLiteFrameBegin(stream));
+  for (cudaStream_t stream : frames_) {
+    // It submits what automatic frames hold, which may fail.
+    for (size_t left = options_.failing.size(); cudartLiteFrameBegin(stream) != cudaSuccess; --left) {
+      ASSERT_EQ(cudaGetLastError(), cudaErrorMemoryAllocation) << cudartLiteGetErrorDetail();
+      ASSERT_NE(left, 0U);
+    }
+  }
 }
 
 void RandomProgram::end_frames() {

@@ -15,10 +15,10 @@
 #include "tests/random/kernels.h"
 #include "tests/support/scenes.h"
 
-enum class Framing : uint8_t { kNone, kEachStream, kAllStreams, kNested };
+enum class Framing : uint8_t { kNone, kEachStream, kAllStreams, kNested, kAutomatic };
 
 inline void PrintTo(Framing framing, std::ostream* out) {  // NOLINT(readability-identifier-naming)
-  *out << std::array{"None", "EachStream", "AllStreams", "Nested"}[static_cast<size_t>(framing)];
+  *out << std::array{"None", "EachStream", "AllStreams", "Nested", "Automatic"}[static_cast<size_t>(framing)];
 }
 
 struct ProgramOptions {

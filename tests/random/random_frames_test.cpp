@@ -29,7 +29,10 @@ ProgramResult compare(const ProgramOptions& options) {
   SCOPED_TRACE("seed " + std::to_string(options.seed));
   ProgramOptions unframed = options;
   unframed.framing = Framing::kNone;
+  // With several threads, each is switched in the middle of the others' programs too.
+  EXPECT_OK(cudartLiteSetAutomaticFrames(0));
   const ProgramResult plain = RandomProgram(unframed).run();
+  EXPECT_OK(cudartLiteSetAutomaticFrames(options.framing == Framing::kAutomatic));
   ProgramResult framed = RandomProgram(options).run();
   EXPECT_TRUE(framed.lost_work || same(plain, framed)) << same(plain, framed).message();
   return framed;
@@ -44,7 +47,7 @@ class RandomFrames : public testing::TestWithParam<Framing> {};
 
 class SimulatedRandomFrames : public RandomFrames {
   void SetUp() override {
-    ASSERT_EQ(cuInit(0), CUDA_SUCCESS);
+    ASSERT_EQ(ORIGINAL(cuInit)(0), CUDA_SUCCESS);
     if (!is_simulated()) GTEST_SKIP() << "only the simulator fails on demand";
   }
 };
@@ -103,7 +106,8 @@ TEST_P(SimulatedRandomFrames, ReportOrSurviveFailedSubmissions) {
   EXPECT_GT(compared, 0U);
 }
 
-const auto kFramings = testing::Values(Framing::kEachStream, Framing::kAllStreams, Framing::kNested);
+const auto kFramings =
+    testing::Values(Framing::kEachStream, Framing::kAllStreams, Framing::kNested, Framing::kAutomatic);
 
 INSTANTIATE_TEST_SUITE_P(, RandomFrames, kFramings);
 INSTANTIATE_TEST_SUITE_P(, SimulatedRandomFrames, kFramings);

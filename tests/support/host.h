@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cuda.h>
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <malloc.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <string>
 
@@ -14,6 +16,17 @@
 #define SIMULATOR(name) SIMULATOR_CONTROL(RTLD_DEFAULT, cudartLiteSimulator##name)
 
 inline bool is_simulated() { return SIMULATOR(Live) != nullptr; }
+
+// The driver's own function, past the archive. In a program that links that, it also lets SIMULATOR() find the
+// controls.
+template <class Function>
+Function* original(const char* symbol) {
+  const char* const chosen = getenv("CUDART_LITE_DRIVER");
+  void* const driver = dlopen(chosen != nullptr ? chosen : "libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
+  return reinterpret_cast<Function*>(dlsym(driver, symbol));
+}
+#define ORIGINAL_SYMBOL(symbol) original<decltype(symbol)>(#symbol)
+#define ORIGINAL(function) ORIGINAL_SYMBOL(function)
 
 // Creates a context on device 0, and makes it current.
 inline CUcontext create_context() {

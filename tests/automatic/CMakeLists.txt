@@ -1,0 +1,33 @@
+# Automatic frames. Each test has a process to itself, whose driver calls go through the archive.
+add_executable(automatic_test automatic_test.cpp ../frames/kernels.cu)
+set_source_files_properties(../frames/kernels.cu PROPERTIES
+  COMPILE_OPTIONS "-Xptxas=-suppress-stack-size-warning;-Xcompiler=-Wno-psabi")
+target_link_libraries(automatic_test PRIVATE isolated_main test_support cudart_lite::driver)
+set(silent_exit FAIL_ON "\nExiting[.]\n.")
+cudart_lite_discover_tests(automatic_test FILTER -Simulated*:*Library* ${silent_exit} LABELS asan tsan toolkit)
+cudart_lite_discover_tests(automatic_test FILTER Simulated* SIMULATOR ${silent_exit} LABELS asan)
+cudart_lite_discover_tests(automatic_test FILTER *Library* ${silent_exit})
+
+add_library(driver_user MODULE driver_user.c)
+target_link_libraries(driver_user PRIVATE cudart_lite_options CUDA::cuda_driver)
+set_target_properties(driver_user PROPERTIES SKIP_BUILD_RPATH ON)
+add_dependencies(automatic_test driver_user)
+
+# One unchanged program: linked statically, with the shared build, and as a plug-in of a host that has no CUDA.
+add_library(unaware_code OBJECT unaware.cu)
+set_target_properties(unaware_code PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(unaware_code PRIVATE cudart_lite_options)
+add_executable(unaware_static unaware_main.c)
+add_executable(unaware_shared unaware_main.c)
+add_library(unaware_plugin MODULE)
+add_executable(unaware_host unaware_host.c)
+target_link_libraries(unaware_static PRIVATE unaware_code cudart_lite_options)
+target_link_libraries(unaware_shared PRIVATE unaware_code cudart_lite_options cudart_lite_shared)
+target_link_libraries(unaware_plugin PRIVATE unaware_code)
+target_link_libraries(unaware_host PRIVATE cudart_lite_options ${CMAKE_DL_LIBS})
+cudart_lite_replace_runtime(unaware_static unaware_plugin)
+add_dependencies(unaware_host unaware_plugin)
+set(check ${CMAKE_CURRENT_SOURCE_DIR}/automatically.sh --records)
+cudart_lite_add_test(automatic.static COMMAND ${check} $<TARGET_FILE:unaware_static>)
+cudart_lite_add_test(automatic.shared COMMAND ${check} $<TARGET_FILE:unaware_shared>)
+cudart_lite_add_test(automatic.plugin COMMAND ${check} $<TARGET_FILE:unaware_host> $<TARGET_FILE:unaware_plugin>)

@@ -1,0 +1,289 @@
+// Frames that no call begins or ends. How soon held work starts is for the benchmarks; here it only has to.
+#include <dlfcn.h>
+#include <sys/wait.h>
+
+#include <thread>
+
+#include "tests/frames/fixture.h"
+
+namespace {
+
+using namespace std::chrono_literals;
+
+template <class Condition>
+bool comes_true(Condition condition) {
+  const auto deadline = std::chrono::steady_clock::now() + 20s;
+  while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(1ms);
+  return condition();
+}
+
+// The folder in /proc of the library's own thread, or an empty path.
+std::filesystem::path timer_thread() {
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    if (read_file(task.path() / "comm") == "cudart_lite\n") return task.path();
+  }
+  return {};
+}
+
+bool has_no_timer_thread() { return timer_thread().empty(); }
+
+class ColdAutomatic : public ColdSteps {
+ protected:
+  // Whether launches are recorded, once the driver has seen their kernel.
+  bool records() {
+    add(0);
+    word();
+    const cudartLiteFrameCounters before = frame_counters();
+    add(0, 3);
+    word();
+    return counted_since(before).recorded == 3;
+  }
+
+  // The library sees no call. The driver's wait only hurries the simulator.
+  static bool becomes(const int* word, int value) {
+    return comes_true([&] {
+      return ORIGINAL(cuCtxSynchronize)() == CUDA_SUCCESS && __atomic_load_n(word, __ATOMIC_RELAXED) == value;
+    });
+  }
+  bool word_becomes(int value) { return becomes(words_, value); }
+};
+
+class Automatic : public ColdAutomatic {
+ protected:
+  void SetUp() override {
+    ASSERT_OK(cudartLiteSetAutomaticFrames(1));
+    start();
+    ASSERT_TRUE(records()) << report_says("").message();
+  }
+};
+
+class SimulatedAutomatic : public Automatic {
+  void SetUp() override {
+    ASSERT_NE(ORIGINAL(cuInit), nullptr);
+    Automatic::SetUp();
+  }
+};
+
+TEST_F(ColdAutomatic, AreOffByDefaultAndHaveNoThread) {
+  start();
+  EXPECT_FALSE(records());
+  EXPECT_TRUE(has_no_timer_thread());
+  EXPECT_EQ(cudartLiteFrameFlush(cudartLiteAllStreams), cudaErrorIllegalState);
+  cudaGetLastError();
+}
+
+TEST_F(ColdAutomatic, FollowTheVariableHoweverItIsTyped) {
+  setenv("CUDART_LITE_FRAMES", " Auto ", 1);
+  start();
+  EXPECT_TRUE(records());
+  EXPECT_TRUE(report_says("Automatic frames: on"));
+}
+
+TEST_F(ColdAutomatic, LetTheProgramOverruleTheVariable) {
+  setenv("CUDART_LITE_FRAMES", "auto", 1);
+  ASSERT_OK(cudartLiteSetAutomaticFrames(0));
+  start();
+  EXPECT_FALSE(records());
+  EXPECT_TRUE(comes_true(has_no_timer_thread));
+}
+
+TEST_F(ColdAutomatic, OffTurnsAllFramesOff) {
+  setenv("CUDART_LITE_FRAMES", "off", 1);
+  ASSERT_OK(cudartLiteSetAutomaticFrames(1));
+  start();
+  EXPECT_FALSE(records());
+  for (cudaStream_t frame : {stream_, cudartLiteAllStreams}) {
+    ASSERT_OK(cudartLiteFrameBegin(frame));
+    EXPECT_FALSE(records());
+    EXPECT_OK(cudartLiteFrameEnd(frame));
+  }
+  EXPECT_TRUE(report_says("off, since CUDART_LITE_FRAMES"));
+}
+
+TEST_F(ColdAutomatic, StayOffWhileLaunchesBlock) {
+  setenv("CUDA_LAUNCH_BLOCKING", "1", 1);
+  ASSERT_OK(cudartLiteSetAutomaticFrames(1));
+  start();
+  EXPECT_FALSE(records());
+  EXPECT_TRUE(report_says("off, since CUDA_LAUNCH_BLOCKING"));
+}
+
+TEST_F(ColdAutomatic, CreateNoContext) {
+  ASSERT_OK(cudartLiteSetAutomaticFrames(1));
+  EXPECT_OK(cudartLiteFrameFlush(cudartLiteAllStreams));
+  std::this_thread::sleep_for(5ms);
+  EXPECT_FALSE(primary_context_is_active());
+}
+
+TEST_F(Automatic, GiveARepeatedStepGraphs) {
+  int steps = 0;
+  EXPECT_TRUE(comes_true([&] {
+    const cudartLiteFrameCounters before = frame_counters();
+    add(1, 12);
+    EXPECT_EQ(word(), 12 * ++steps);
+    const cudartLiteFrameCounters counted = counted_since(before);
+    return counted.replayed != 0 && counted.plain == 0;
+  }));
+}
+
+TEST_F(Automatic, StartWorkThatNoCallFollows) {
+  for (int round = 1; round <= 30; ++round) {
+    // Some rounds find the timer asleep.
+    std::this_thread::sleep_for(round % 3 * 2ms);
+    add(1, 3);
+    ASSERT_TRUE(word_becomes(3 * round));
+  }
+}
+
+TEST_F(Automatic, StartTheWorkOfAThreadThatHasEnded) {
+  int total = 0;
+  for (cudaStream_t stream : {stream_, cudaStreamLegacy, cudaStreamPerThread}) {
+    std::jthread([&] {
+      for (int i = 0; i < 3; ++i) launch_add(words_, 1, stream);
+    }).join();
+    ASSERT_TRUE(word_becomes(total += 3));
+  }
+}
+
+TEST_F(Automatic, StartOneStreamWhileAnotherIsKeptBusy) {
+  cudaStream_t other = nullptr;
+  ASSERT_OK(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
+  add(1);
+  EXPECT_TRUE(comes_true([&] {
+    for (int i = 0; i < 50; ++i) launch_add(words_ + 1, 1, other);
+    return ORIGINAL(cuStreamSynchronize)(stream_) == CUDA_SUCCESS && words_[0] == 1;
+  }));
+  EXPECT_OK(cudaStreamSynchronize(other));
+  EXPECT_OK(cudaStreamDestroy(other));
+}
+
+TEST_F(Automatic, HaveAThreadThatSleepsWhenIdle) {
+  add(1, 3);
+  const std::filesystem::path thread = timer_thread();
+  ASSERT_FALSE(thread.empty());
+  const auto switches = [&] {
+    const std::string status = read_file(thread / "status");
+    return status.substr(status.find("voluntary_ctxt_switches"));
+  };
+  EXPECT_TRUE(comes_true([&] {
+    const std::string before = switches();
+    std::this_thread::sleep_for(100ms);
+    return switches() == before;
+  }));
+  EXPECT_EQ(word(), 3);
+}
+
+TEST_F(Automatic, SubmitAndEndTheirThreadWhenTurnedOff) {
+  for (int round = 1; round <= 3; ++round) {
+    add(1, 3);
+    ASSERT_OK(cudartLiteSetAutomaticFrames(0));
+    EXPECT_TRUE(word_becomes(3 * round));
+    EXPECT_TRUE(comes_true(has_no_timer_thread));
+    EXPECT_FALSE(records());
+    ASSERT_OK(cudartLiteSetAutomaticFrames(1));
+    EXPECT_TRUE(records());
+  }
+}
+
+TEST_F(Automatic, KeepTheOrderWhileAnotherThreadSwitchesThem) {
+  const std::jthread switcher([](const std::stop_token& stop) {
+    for (int on = 0; !stop.stop_requested(); on ^= 1) {
+      EXPECT_OK(cudartLiteSetAutomaticFrames(on));
+      std::this_thread::sleep_for(200us);
+    }
+  });
+  unsigned expected = 0;
+  for (int i = 0; i < 3000; ++i) {
+    launch_stage(i % kStages, words_, stream_);
+    expected = 3 * expected + i % kStages;
+    if (i % 100 == 99) {
+      ASSERT_EQ(static_cast<unsigned>(word()), expected);
+    }
+  }
+}
+
+TEST_F(Automatic, GiveWayToExplicitFramesAndComeBack) {
+  int total = 0;
+  for (cudaStream_t frame : {stream_, cudartLiteAllStreams}) {
+    add(1, 2);
+    ASSERT_OK(cudartLiteFrameBegin(frame));
+    ASSERT_TRUE(word_becomes(total += 2));
+    add(1, 2);
+    std::this_thread::sleep_for(20ms);
+    EXPECT_EQ(ORIGINAL(cuCtxSynchronize)(), CUDA_SUCCESS);
+    EXPECT_EQ(words_[0], total);
+    ASSERT_OK(cudartLiteFrameEnd(frame));
+    EXPECT_EQ(word(), total += 2);
+    EXPECT_TRUE(records());
+  }
+  EXPECT_EQ(cudartLiteFrameEnd(cudartLiteAllStreams), cudaErrorIllegalState);
+  cudaGetLastError();
+}
+
+TEST_F(Automatic, FollowTheProgramIntoOtherContexts) {
+  CUcontext first = context_now();
+  for (int round = 1; round <= 2; ++round) {
+    CUcontext own = create_context();
+    int* total = nullptr;
+    ASSERT_OK(cudaMallocHost(reinterpret_cast<void**>(&total), sizeof *total));
+    *total = 0;
+    const cudartLiteFrameCounters before = frame_counters();
+    for (int i = 0; i < 5; ++i) launch_add(total, 1, nullptr);
+    EXPECT_TRUE(becomes(total, 5));
+    ASSERT_EQ(cuCtxSetCurrent(first), CUDA_SUCCESS);
+    ASSERT_OK(cudaDeviceSynchronize());
+    EXPECT_EQ(counted_since(before).recorded, 4U);
+    ASSERT_EQ(cuCtxDestroy(own), CUDA_SUCCESS);
+  }
+  EXPECT_TRUE(records());
+}
+
+TEST_F(Automatic, ComeBackAfterAReset) {
+  add(1, 3);
+  ASSERT_OK(cudaDeviceReset());
+  start();
+  EXPECT_TRUE(records());
+}
+
+TEST_F(Automatic, LeaveAForkedChildFreeToExit) {
+  add(1, 3);
+  const pid_t child = fork();
+  if (child == 0) exit(cudartLiteSetAutomaticFrames(0) == cudaErrorInitializationError ? 0 : 1);
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(word(), 3);
+}
+
+TEST_F(Automatic, EndForGoodWhenALibraryWithItsOwnWorkIsOpened) {
+  add(1, 3);
+  void* const library = dlopen(built_file("libdriver_user.so").c_str(), RTLD_NOW);
+  ASSERT_NE(library, nullptr) << dlerror();
+  const auto fill = reinterpret_cast<CUresult (*)(int*, int, CUstream)>(dlsym(library, "fill"));
+  ASSERT_TRUE(word_becomes(3));
+  for (int round = 1; round <= 20; ++round) {
+    add(1, 3);
+    ASSERT_EQ(fill(words_, 100 * round, stream_), CUDA_SUCCESS);
+    ASSERT_EQ(word(), 100 * round);
+  }
+  EXPECT_TRUE(report_says("off, since they cannot see the CUDA work of libdriver_user.so"));
+  EXPECT_TRUE(comes_true(has_no_timer_thread));
+  EXPECT_OK(cudartLiteSetAutomaticFrames(1));
+  EXPECT_FALSE(records());
+}
+
+TEST_F(SimulatedAutomatic, KeepWorkThatCannotBeSubmittedAndTellTheWait) {
+  for (const char* function : {"cuLaunchKernel", "cuLaunchKernelEx", "cuGraphLaunch"})
+    SIMULATOR(Inject)(function, 1, CUDA_ERROR_OUT_OF_MEMORY, true);
+  add(1);
+  std::this_thread::sleep_for(5ms);
+  EXPECT_EQ(cudaStreamSynchronize(stream_), cudaErrorMemoryAllocation);
+  EXPECT_EQ(cudartLiteSetAutomaticFrames(0), cudaErrorMemoryAllocation);
+  EXPECT_EQ(words_[0], 0);
+  cudaGetLastError();
+  SIMULATOR(ClearInjections)();
+  EXPECT_TRUE(word_becomes(1));
+  EXPECT_TRUE(comes_true(has_no_timer_thread));
+}
+
+}  // namespace

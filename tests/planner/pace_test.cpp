@@ -1,0 +1,68 @@
+// Where automatic frames submit, on a clock that the test moves.
+#include "frames/pace.h"
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <vector>
+
+namespace {
+
+using namespace std::chrono_literals;
+
+class Pacing : public testing::Test {
+ protected:
+  using Gaps = std::map<int, std::chrono::nanoseconds>;
+  using Calls = std::vector<int>;
+
+  // A step of `calls` that ends in a wait. Each is followed by its gap, or else `usual`. Returns those that submit.
+  Calls step(int calls, const Gaps& gaps = {}, std::chrono::nanoseconds usual = 100ns) {
+    Calls submitting;
+    for (int call = 0; call < calls; ++call) {
+      pace_.arrive(now_, slow_);
+      if (pace_.record(call % 3, slow_)) submitting.push_back(call);
+      pace_.leave(now_);
+      now_ += gaps.contains(call) ? gaps.at(call) : usual;
+    }
+    pace_.arrive(now_, slow_);
+    pace_.note_wait();
+    return submitting;
+  }
+
+  cudart_lite_impl::Pace pace_;
+  cudart_lite_impl::SlowPlaces slow_;
+  cudart_lite_impl::Moment now_;
+};
+
+TEST_F(Pacing, NeverCutsATightLoop) {
+  for (int i = 0; i < 4; ++i) EXPECT_EQ(step(5000), Calls());
+}
+
+TEST_F(Pacing, SubmitsBeforeAPauseThatHasComeTwice) {
+  const Gaps gaps = {{6, 200us}, {19, 10us}};
+  EXPECT_EQ(step(20, gaps), Calls());
+  EXPECT_EQ(step(20, gaps), Calls());
+  for (int i = 0; i < 4; ++i) EXPECT_EQ(step(20, gaps), Calls({6, 19}));
+}
+
+TEST_F(Pacing, IgnoresAnInterruptNowAndThen) {
+  for (int i = 0; i < 12; ++i) EXPECT_EQ(step(20, i % 2 == 0 ? Gaps{{6, 200us}} : Gaps()), Calls());
+}
+
+TEST_F(Pacing, ForgetsAPauseThatHasGone) {
+  for (int i = 0; i < 5; ++i) step(20, {{6, 200us}});
+  step(20);
+  step(20);
+  EXPECT_EQ(step(20), Calls());
+}
+
+TEST_F(Pacing, HoldsNoWorkForLongWhenEveryCallIsSlow) {
+  constexpr auto kGap = 10us;
+  for (int i = 0; i < 6; ++i) {
+    int first_held = 0;
+    for (const int call : step(100, {}, kGap)) EXPECT_LE((call - std::exchange(first_held, call + 1)) * kGap, 70us);
+    EXPECT_GE(first_held, 92);
+  }
+}
+
+}  // namespace
