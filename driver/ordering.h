@@ -51,7 +51,7 @@ CallOrder order_of_call(Ordering ordering, Parameters... arguments) {
   return order;
 }
 
-// Frames set the hook before they first raise the count. A program without frames links none of their code.
+// Frames set the hook before they first raise the count.
 inline std::atomic<int> open_frame_count{0};
 inline std::atomic<cudaError_t (*)(const CallOrder&)> frame_submit_hook{nullptr};
 

@@ -45,7 +45,7 @@ struct EventWork {
   CUstream stream;
 };
 
-// The frames' side. They install it at the first cudartLiteFrameBegin, so that other programs link none of their code.
+// The frames' side. They install it at their first use.
 struct FrameHooks {
   // It makes the launch either way, since it learns from those that the driver accepts.
   cudaError_t (*launch)(const Launch& launch, const Target& target);
