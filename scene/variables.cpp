@@ -1,0 +1,48 @@
+#include "scene/variables.h"
+
+#include "registry/image_names.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+ImageNames names_in_registered(ImageId id) {
+  const ImageCode code = code_of(id);
+  if (code.get() == nullptr) return {};
+  const FatbinContainers containers = fatbin_containers(code.get());
+  ImageNames found = containers.main.empty() ? ImageNames() : read_image_names(containers.main);
+  if (found.complete || containers.linked.empty()) return found;
+  // A device-linked image with no cubin is the sum of its objects.
+  found.complete = true;
+  for (const void* linked : containers.linked) {
+    const ByteSpan container = fatbin_container(linked);
+    ImageNames part = container.empty() ? ImageNames() : read_image_names(container);
+    found.complete &= part.complete;
+    found.names.merge(part.names);
+  }
+  return found;
+}
+
+}  // namespace
+
+cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables& found) {
+  ImageNames candidates =
+      source.own ? ImageNames{{}, source.own->all_symbols_known} : names_in_registered(source.registered);
+  for (const Symbol& symbol : source.symbols()) {
+    if (symbol.kind == cudartLiteSymbolVariable) {
+      candidates.names.insert(symbol.name);
+    } else {
+      candidates.names.erase(symbol.name);
+    }
+  }
+  found = {{}, candidates.complete};
+  for (const std::string& name : candidates.names) {
+    ImageVariable variable{name};
+    const cudaError_t error = cu::ModuleGetGlobal(&variable.address, &variable.bytes, module, name.c_str());
+    if (error == cudaErrorSymbolNotFound) continue;
+    TRY(error);
+    found.all.push_back(std::move(variable));
+  }
+  return cudaSuccess;
+}
+
+}  // namespace cudart_lite_impl

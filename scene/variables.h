@@ -1,0 +1,26 @@
+// Every variable of a loaded image, also those that nvcc does not register, such as a kernel's own statics.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/driver.h"
+#include "scene/source.h"
+
+namespace cudart_lite_impl {
+
+struct ImageVariable {
+  std::string name;  // mangled
+  CUdeviceptr address = 0;
+  size_t bytes = 0;
+};
+
+struct ImageVariables {
+  std::vector<ImageVariable> all;  // by name
+  bool is_complete = false;        // compressed code shows only the variables that are known already
+};
+
+// `module` holds the source's code, and its context is current.
+cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables& found);
+
+}  // namespace cudart_lite_impl
