@@ -13,8 +13,10 @@ using namespace std::chrono_literals;
 template <class Condition>
 bool comes_true(Condition condition) {
   const auto deadline = std::chrono::steady_clock::now() + 20s;
-  while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(1ms);
-  return condition();
+  for (; std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(1ms)) {
+    if (condition()) return true;
+  }
+  return false;
 }
 
 // The folder in /proc of the library's own thread, or an empty path.
