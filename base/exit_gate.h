@@ -49,6 +49,7 @@ class ActiveCall {
 
   // Whether this thread has had its first one.
   static bool is_prepared() { return gate_detail::own_mark != nullptr; }
+  static bool any_on_this_thread() { return is_prepared() && gate_detail::own_mark->depth != 0; }
   // It may miss a call that has only just begun.
   static bool any_on_another_thread();
 

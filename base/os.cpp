@@ -169,6 +169,19 @@ bool is_in_own_module(const void* address) {
   return segment_containing(address).module == segment_containing(&phase).module;
 }
 
+size_t find_callers(std::span<const void*> callers) {
+  std::span<const void*> room = callers;
+  const auto visit = [](_Unwind_Context* frame, void* closure) {
+    auto& left = *static_cast<std::span<const void*>*>(closure);
+    if (left.empty() || _Unwind_GetIP(frame) == 0) return _URC_END_OF_STACK;
+    left.front() = reinterpret_cast<const char*>(_Unwind_GetIP(frame)) - 1;
+    left = left.subspan(1);
+    return _URC_NO_REASON;
+  };
+  _Unwind_Backtrace(visit, &room);
+  return callers.size() - room.size();
+}
+
 uint64_t unload_count() {
   uint64_t count = 0;
   visit_modules([&](const dl_phdr_info& module) {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <string>
 
 namespace cudart_lite_impl::os {
@@ -32,6 +33,8 @@ Segment segment_containing(const void* address);
 std::string file_containing(const void* address);
 // Whether it lies in the same file as this copy of cudart_lite.
 bool is_in_own_module(const void* address);
+// The code that has led to this call, the nearest first. Returns how many it has written.
+size_t find_callers(std::span<const void*> callers);
 // Changes whenever a shared library is unmapped.
 uint64_t unload_count();
 

@@ -1,9 +1,11 @@
 #include "base/os_modules.h"
 
 #include <link.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <mutex>
 
 namespace cudart_lite_impl::os {
 namespace {
@@ -92,6 +94,18 @@ void for_each_module(Visit visit) {
   dl_iterate_phdr(call, &visit);
 }
 
+constinit std::mutex walk_mutex;
+
+// A child that is forked during a walk would find the loader's lock held for ever, so fork() waits for ours.
+std::unique_lock<std::mutex> begin_walk() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    const auto unlock = [] { walk_mutex.unlock(); };
+    pthread_atfork([] { walk_mutex.lock(); }, unlock, unlock);
+  });
+  return std::unique_lock(walk_mutex);
+}
+
 }  // namespace
 
 const char* Module::path() const {
@@ -133,6 +147,7 @@ std::span<const std::byte> Module::constants(size_t index) const {
 }
 
 uint64_t load_count() {
+  const auto walk = begin_walk();
   uint64_t count = 0;
   for_each_module([&](const dl_phdr_info& first) {
     count = first.dlpi_adds;
@@ -143,6 +158,7 @@ uint64_t load_count() {
 
 // The loader lists modules in the order of their coming. The outer walk holds its lock over the two inner ones.
 uint64_t visit_modules_since(uint64_t seen, bool (*visit)(const Module&)) {
+  const auto walk = begin_walk();
   uint64_t count = 0;
   for_each_module([&](const dl_phdr_info& first) {
     count = first.dlpi_adds;

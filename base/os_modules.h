@@ -32,7 +32,8 @@ class Module {
 uint64_t load_count();
 
 // Visits at least the modules that have come since load_count() was `seen`, until `visit` returns true, and returns
-// the count that this covers. No module can come or go meanwhile, so `visit` must not wait for another thread.
+// the count that this covers. Meanwhile no module can come or go and no other visit runs, so `visit` must not wait for
+// another thread, nor call these two.
 uint64_t visit_modules_since(uint64_t seen, bool (*visit)(const Module& module));
 
 }  // namespace cudart_lite_impl::os

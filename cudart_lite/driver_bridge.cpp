@@ -1,6 +1,7 @@
 // The library's side of the driver archive. Nothing here creates or retains a context, or touches the last error.
 #include "cudart_lite/driver_bridge.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/fork.h"
@@ -185,10 +186,22 @@ CUresult find_for_host(const char* symbol, const char* name, void*& function) {
   return std::string_view(name) == "cuInit" ? CUDA_ERROR_NO_DEVICE : CUDA_ERROR_NOT_INITIALIZED;
 }
 
+// Kernel libraries fetch these, above all the first, so as not to link with the driver.
+bool submits_no_work(std::string_view name) {
+  constexpr char kFamilies[][16] = {"cuTensorMap", "cuGetError",  "cuDriverGet", "cuDeviceGet",  "cuCtxGet",
+                                    "cuFuncGet",   "cuKernelGet", "cuMemGet",    "cuPointerGet", "cuOccupancy"};
+  return std::ranges::any_of(kFamilies, [&](const char* family) { return name.starts_with(family); });
+}
+
+void announce_archive(std::span<const ArchiveFunction> all) {
+  archive_functions = all;
+  has_driver_archive = true;
+}
+
 }  // namespace
 
 void replace_entry_point(const purpose::EntryPoint& found) {
-  if (archive_functions.empty() || *found.address == nullptr) return;
+  if (*found.address == nullptr) return;
   const std::string_view name = found.name;
   for (const ArchiveFunction& each : archive_functions) {
     // A name may lead to a function of another, as cuGraphInstantiate does to cuGraphInstantiateWithFlags.
@@ -200,6 +213,8 @@ void replace_entry_point(const purpose::EntryPoint& found) {
     *found.address = each.address;
     return;
   }
+  if (!submits_no_work(name)) note_driver_functions_taken("code that has asked for the driver's entry points");
+  if (!has_driver_archive) return;
   log(cudartLiteLogWarning, "version %d of %s is not in the driver archive, so flush frames before calling it",
       found.version, found.name);
 }
@@ -208,4 +223,4 @@ void replace_entry_point(const purpose::EntryPoint& found) {
 
 extern "C" constinit const cudart_lite_impl::DriverBridge DRIVER_BRIDGE{
     cudart_lite_impl::find_for_host, cudart_lite_impl::make_host_call, cudart_lite_impl::call_outside_frames,
-    [](std::span<const cudart_lite_impl::ArchiveFunction> all) { cudart_lite_impl::archive_functions = all; }};
+    cudart_lite_impl::announce_archive};

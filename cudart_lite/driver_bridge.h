@@ -95,6 +95,7 @@ struct DriverBridge {
 };
 
 // Puts the driver archive's function in the place of one that cuGetProcAddress has given, if the archive is linked.
+// Otherwise frames are told that the host has one of the driver's own.
 void replace_entry_point(const purpose::EntryPoint& found);
 
 }  // namespace cudart_lite_impl

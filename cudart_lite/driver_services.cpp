@@ -104,7 +104,11 @@ cudaError_t cudaGetDriverEntryPointByVersion_ptsz(const char* symbol, void** fun
 #endif
 
 cudaError_t cudaGetExportTable(const void** table, const cudaUUID_t* id) {
-  return entry_without_context([&] { return cu::GetExportTable(table, id); });
+  return entry_without_context([&] {
+    TRY(cu::GetExportTable(table, id));
+    note_driver_functions_taken("one of NVIDIA's libraries, which has called cudaGetExportTable");
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaProfilerStart() {

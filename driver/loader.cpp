@@ -29,7 +29,7 @@ constexpr FunctionRequest kRequests[] = {
 };
 
 // Back to back, since a pointer to each would add 10 KB of relocations to every program.
-constexpr const char* kFunctionNames =
+constexpr char kFunctionNames[] =
 #define DRIVER_ENTRY(member, name, version, Type, per_thread, ordering) "cu" #name "\0"
 #include "driver/functions.def"
     ;
@@ -167,6 +167,8 @@ void* find_driver_entry_point(const char* name, int version, bool per_thread) {
 }
 
 const void* address_in_driver() { return reinterpret_cast<const void*>(get_proc_address.load()); }
+
+std::string_view driver_function_names() { return {kFunctionNames, sizeof kFunctionNames}; }
 
 int driver_version() { return found_version; }
 

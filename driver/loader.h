@@ -3,6 +3,8 @@
 // A failure is not remembered: the next call tries again.
 #pragma once
 
+#include <string_view>
+
 #include "base/error.h"
 
 namespace cudart_lite_impl {
@@ -27,5 +29,7 @@ int driver_version();
 
 // Of one of its functions, or null while it is not loaded.
 const void* address_in_driver();
+// Where we keep the names of the functions that we look up.
+std::string_view driver_function_names();
 
 }  // namespace cudart_lite_impl

@@ -1,6 +1,7 @@
 #include "frames/marker_search.h"
 
 #include <cstring>
+#include <utility>
 
 #include "base/compiler.h"
 
@@ -11,7 +12,7 @@ constexpr size_t kWordSize = sizeof(uint64_t);
 // A container's magic number, its version, 1, and the size of its header, 16.
 constexpr uint64_t kContainerStart = uint64_t{0x00100001} << 32 | kFatbinContainerMagic;
 
-READS_ANY_MEMORY inline uint64_t word_at(const void* address) {
+READS_ANY_MEMORY uint64_t word_at(const void* address) {
   uint64_t word = 0;
   memcpy(&word, address, sizeof word);
   return word;
@@ -40,7 +41,8 @@ MarkerSearch::MarkerSearch(std::span<const Marker> markers) : markers_(markers) 
   }
 }
 
-void MarkerSearch::read(ByteSpan bytes) {
+MarkerSearch::Match MarkerSearch::next(ByteSpan& rest) const {
+  const ByteSpan bytes = std::exchange(rest, {});
   size_t offset = -reinterpret_cast<uintptr_t>(bytes.data()) % kWordSize;
   for (; offset + kWordSize <= bytes.size(); offset += kWordSize) {
     const uint64_t word = word_at(bytes.data() + offset);
@@ -48,21 +50,22 @@ void MarkerSearch::read(ByteSpan bytes) {
       continue;
     if (word == kContainerStart) {
       offset += size_of_entries(bytes.subspan(offset));
-    } else {
-      match_around(bytes, offset);
+    } else if (const Match match = match_around(bytes, offset); match.marker != nullptr) {
+      rest = bytes.subspan(offset + kWordSize);
+      return match;
     }
   }
+  return {};
 }
 
-void MarkerSearch::match_around(ByteSpan bytes, size_t offset) {
-  for (const Marker& marker : markers_) {
-    if (&marker == found_) return;
-    for (size_t lead = 0; lead < kWordSize && lead <= offset; ++lead) {
-      if (offset - lead + marker.size > bytes.size() || !is_copy_of(marker, bytes.data() + offset - lead)) continue;
-      found_ = &marker;
-      return;
+MarkerSearch::Match MarkerSearch::match_around(ByteSpan bytes, size_t offset) const {
+  for (size_t lead = 0; lead < kWordSize && lead <= offset; ++lead) {
+    const ByteSpan from = bytes.subspan(offset - lead);
+    for (const Marker& marker : markers_) {
+      if (marker.size <= from.size() && is_copy_of(marker, from.data())) return {&marker, from.data()};
     }
   }
+  return {};
 }
 
 }  // namespace cudart_lite_impl

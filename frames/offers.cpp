@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "driver/captures.h"
+#include "frames/foreign_calls.h"
 #include "frames/paced_call.h"
 #include "frames/precedence.h"
 
@@ -160,8 +161,9 @@ bool lets_allocation_ahead(CUstream stream) {
 }
 
 void watch_lane(CUstream stream) {
+  const bool sees_calls = start_seeing_foreign_calls();
   SharedLane held;
-  if (Lane* lane = recording_lane(stream, held)) lane->watch_for_bypass();
+  if (Lane* lane = recording_lane(stream, held)) lane->watch_for_bypass(sees_calls);
 }
 
 }  // namespace

@@ -6,8 +6,10 @@
 #include "base/os.h"
 #include "base/settings.h"
 #include "frames/automatic.h"
+#include "frames/foreign_calls.h"
 #include "frames/lanes.h"
 #include "frames/offers.h"
+#include "frames/other_libraries.h"
 #include "frames/tracing.h"
 #include "frames/transfer_kernels.h"
 
@@ -93,6 +95,9 @@ cudaError_t begin_frame(CUstream stream) {
   ContextRef context;
   TRY(find_context(stream, context));
   install_frame_hooks();
+  warn_of_other_libraries();
+  thread_has_flushed = false;
+  if (current_scene_is_checked()) start_seeing_foreign_calls();
   load_kernels_for(stream, context);
   os::call_at_thread_exit(end_frames_at_exit);
   TRY(stream == cudartLiteAllStreams ? open_explicit_frame(context) : open_own_lane(stream, context));
@@ -101,6 +106,7 @@ cudaError_t begin_frame(CUstream stream) {
 }
 
 cudaError_t flush_frame(CUstream stream) {
+  thread_has_flushed = true;
   if (stream == cudartLiteAllStreams) {
     ContextId context = current_context_id();
     const bool has_only_automatic = automatic_frames_are_wanted && context_of_own_shared_frame(context) == kNoContext;

@@ -8,4 +8,7 @@ namespace cudart_lite_impl {
 // has been loaded since the last call it takes well under 100 ns and no allocation. Any of our locks may be held.
 const char* other_library_with_gpu_work();
 
+// For a frame that the host begins. It logs once in the process, and looks only if the warning would go anywhere.
+void warn_of_other_libraries();
+
 }  // namespace cudart_lite_impl

@@ -35,13 +35,6 @@ cudaError_t fail_to_submit(cudaError_t error) {
   return fail(error, "work that a frame had recorded could not be submitted: %s", error_message(error));
 }
 
-cudaError_t fail_for_bypass() {
-  return fail(
-      cudaErrorIllegalState,
-      "checked mode found work on the stream that did not go through cudart_lite; outside checked mode it would "
-      "overtake the frame, so call cudartLiteFrameFlush before it");
-}
-
 Recorder::Recorder(CUstream stream, const ContextRef& context)
     : stream_(stream), context_(context), sender_(context), sender_of_rounds_(context) {
   if (stream == CU_STREAM_PER_THREAD) stand_in_.emplace(context);
@@ -71,6 +64,7 @@ void Recorder::open(std::shared_ptr<SharedFrame> frame) {
   router_.forget_allocations();
   start_frame();
   split_.drop();
+  bypass_.start_frame();
   is_open_ = !launches_may_block() && frames_setting() != FramesSetting::kOff;
   may_be_capturing_ = true;
 }
@@ -98,6 +92,8 @@ bool Recorder::record_with(Add add) {
     return false;
   if (!add()) return false;
   split_.confirm();
+  if (bypass_.is_checked()) [[unlikely]]
+    bypass_.note_held(this_thread());
   has_work_.store(true, std::memory_order_release);
   queries_.store(0, std::memory_order_relaxed);
   if (recorded_.commands.size() >= limit_) [[unlikely]] {
@@ -153,6 +149,7 @@ Recorded Recorder::record(const EventWork& work, bool meets_legacy) {
     recorded_.clear();
     return cudaSuccess;
   }
+  bypass_.note_submitted();
   if (!recorded_.commands.empty()) split_.note(Cause::kEventNotHeld);
   // After a failure the call takes the usual way, which tries again and reports it.
   if (!recorded_.empty() && (frame_->rounds().send() != cudaSuccess || send_all() != cudaSuccess)) return std::nullopt;
@@ -281,9 +278,10 @@ cudaError_t Recorder::leave_rounds() {
 
 cudaError_t Recorder::submit_locked() {
   router_.forget_allocations();
+  bypass_.note_submitted();
   const bool has_own_stand_in = stand_in_ && is_for(stream_);
-  if (has_own_stand_in && !has_work()) stand_in_->forget_mark();
-  if (!has_work() && !(has_own_stand_in && stand_in_->needs_rejoin())) return cudaSuccess;
+  if (has_own_stand_in && !has_work_) stand_in_->forget_mark();
+  if (!has_work_ && !(has_own_stand_in && stand_in_->needs_rejoin())) return cudaSuccess;
   cudaError_t error = leave_rounds();
   if (error == cudaSuccess) error = send_all();
   if (error == cudaSuccess) {
@@ -346,8 +344,7 @@ bool Recorder::note_queries(uint32_t count) {
 cudaError_t Recorder::flush_locked() {
   TRY(submit_before_call());
   if (loss_ != cudaSuccess) return fail_to_submit(loss_);
-  if (!std::exchange(bypassed_, false)) return cudaSuccess;
-  return fail_for_bypass();
+  return bypass_.take_finding() ? fail_for_bypass() : cudaSuccess;
 }
 
 cudaError_t Recorder::flush() {
@@ -405,15 +402,20 @@ void Recorder::forget() {
   sender_of_rounds_.drop_graphs();
 }
 
-void Recorder::watch_for_bypass() {
+void Recorder::watch_for_bypass(bool sees_calls) {
   const std::lock_guard guard(lock_);
-  // The legacy stream is busy whenever a blocking stream is.
-  if (stream_ != CU_STREAM_LEGACY && !has_work()) watcher_ = this_thread();
+  if (!is_open()) return;
+  if (sees_calls) {
+    bypass_.note_held(this_thread());
+  } else if (stream_ != CU_STREAM_LEGACY && !has_work_) {  // the legacy stream is busy whenever a blocking one is
+    watcher_ = this_thread();
+  }
 }
 
 void Recorder::check_for_bypass() {
   const RelaxedCapture relaxed;
-  bypassed_ |= context_.is_alive() && cu::StreamQuery.unordered(stream_) == cudaErrorNotReady;
+  if (context_.is_alive() && cu::StreamQuery.unordered(stream_) == cudaErrorNotReady)
+    bypass_.note_finding("work on the stream");
 }
 
 }  // namespace cudart_lite_impl

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/spin_lock.h"
+#include "frames/bypass.h"
 #include "frames/launch_commands.h"
 #include "frames/memory_routes.h"
 #include "frames/sender.h"
@@ -18,9 +19,8 @@ namespace cudart_lite_impl {
 // Stands for the calling thread.
 const void* this_thread();
 
-// The two ways in which a flush fails.
+// One way in which a flush fails. The other is fail_for_bypass().
 COLD cudaError_t fail_to_submit(cudaError_t error);
-COLD cudaError_t fail_for_bypass();
 
 // Thread-safe. The lock is held over driver calls, to keep the stream's order.
 // Work that cannot be submitted is kept, and every call that needs it submitted tries again. It is lost only with its
@@ -42,8 +42,8 @@ class Recorder {
   bool is_busy() const { return lock_.is_taken(); }
   // Waits for such a thread.
   bool is_surely_empty();
-  // Also after an event call, which the held rounds may have.
-  bool has_work() const { return has_work_.load(std::memory_order_acquire); }
+  // Also after an event call, which the held rounds may have, and after a checked launch.
+  bool has_work() const { return has_work_.load(std::memory_order_acquire) || bypass_.holder() != nullptr; }
   bool has_transfer_kernels() const { return has_transfer_kernels_.load(std::memory_order_relaxed); }
   // Programs count on a call without "Async" in its name going ahead of later work on every stream.
   bool holds_blocking_call() const { return holds_blocking_call_.load(std::memory_order_relaxed); }
@@ -84,8 +84,11 @@ class Recorder {
   // For a stream or context that is about to go. Its handle may come back for another, so nothing more is recorded.
   void forget();
 
-  // Checked mode has just waited for the stream. If it is busy at our next call, somebody has bypassed the frame.
-  void watch_for_bypass();
+  // Checked mode has just waited for a launch that would be recorded here. Unless it `sees_calls` that others make,
+  // all that can show a bypass is a stream that is busy at our next call.
+  void watch_for_bypass(bool sees_calls);
+  BypassWatch& bypass() { return bypass_; }
+  const BypassWatch& bypass() const { return bypass_; }
 
  private:
   template <class Add>
@@ -139,8 +142,8 @@ class Recorder {
   Sender sender_of_rounds_;  // theirs, under their lock, while this is followed
   std::optional<StandIn> stand_in_;
   bool may_be_capturing_ = true;
-  const void* watcher_ = nullptr;  // the thread that called watch_for_bypass()
-  bool bypassed_ = false;
+  const void* watcher_ = nullptr;  // the thread whose next call asks whether the stream is busy
+  BypassWatch bypass_;
   cudaError_t loss_ = cudaSuccess;
 };
 

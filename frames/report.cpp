@@ -12,6 +12,7 @@
 #include "base/output.h"
 #include "base/settings.h"
 #include "driver/ordering.h"
+#include "frames/other_libraries.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -93,6 +94,9 @@ void write_totals(FILE* file, const cudartLiteFrameCounters& all) {
   fprintf(file, "Graphs built: %" PRIu64 "\n", all.graphsBuilt);
   if (const uint32_t changes = setting_changes.finished(); changes != 0) {
     fprintf(file, "Calls that outdated every graph: %u, the latest %s\n", changes, setting_changes.latest_call());
+  }
+  if (const char* library = other_library_with_gpu_work()) {
+    fprintf(file, "Work that frames cannot see: %s. Call cudartLiteFrameFlush before it.\n", library);
   }
 }
 

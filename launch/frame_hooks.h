@@ -64,6 +64,20 @@ inline std::atomic<const FrameHooks*> frame_hooks{nullptr};
 // runs in another's graph, and no event call is held.
 inline std::atomic<bool> rounds_are_ruled_out{false};
 
+// Set before the module's constructors run.
+inline bool has_driver_archive = false;
+// Who has been given functions of the driver's that can submit work, as a phrase, or null.
+inline std::atomic<const char*> taker_of_driver_functions{nullptr};
+// Call it before handing out such a function. What cannot be submitted stays recorded, and the next call hears of it.
+inline void note_driver_functions_taken(const char* taker) {
+  const char* none = nullptr;
+  if (taker_of_driver_functions.compare_exchange_strong(none, taker))
+    (void)submit_frames_before({CallOrder::Reach::kAll, CallOrder::Waits::kNever});
+}
+
+// Set while checked mode waits for a launch. Without it, frames would have kept what that wait submits.
+inline constinit thread_local bool waits_only_to_check = false;
+
 inline Recorded offer(const MemoryWork& work) {
   return any_frame_is_open() ? frame_hooks.load()->memory(work) : std::nullopt;
 }

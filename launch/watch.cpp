@@ -46,6 +46,10 @@ void call_back(cudartLiteLaunchCallback callback, const cudartLiteLaunchInfo& in
 }
 
 cudaError_t wait_for(const Launch& launch, const Target& target) {
+  struct OnlyToCheck {
+    const bool before = std::exchange(waits_only_to_check, true);
+    ~OnlyToCheck() { waits_only_to_check = before; }
+  } only_to_check;
   const RelaxedCapture relaxed;
   const cudaError_t error = cu::StreamSynchronize(launch.stream);
   if (error == cudaSuccess) return error;
