@@ -42,6 +42,8 @@ add_stand_in(seeker_object OBJECT LOOKS_UP_DRIVER)
 
 add_host(plain_host cudart_lite)
 add_host(shared_build_host cudart_lite_shared)
+# Or NVIDIA's runtime on the library path would take its place.
+target_link_options(shared_build_host PRIVATE $<HOST_LINK:LINKER:--disable-new-dtags>)
 add_host(archive_host importer_object cudart_lite::driver)
 add_host(shared_cublas_host cudart_lite cublas-stand-in)
 add_host(static_cublas_host cudart_lite cublas_object)
