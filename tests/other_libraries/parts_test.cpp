@@ -39,10 +39,10 @@ std::string container_header(uint64_t size) {
 
 TEST(Markers, AreFoundAtAnyOffsetAndOnlyWhole) {
   for (size_t offset = 0; offset < 24; ++offset) {
-    const std::string lead(offset + 16, '.');
-    EXPECT_EQ(count_matches(lead + "fifteen letters"), 1) << offset;
-    EXPECT_EQ(count_matches(lead + "fifteen letter"), 0) << offset;
-    EXPECT_EQ(count_matches(lead + "fifteen letters" + lead + "fifteen letters."), 2) << offset;
+    const std::string text = std::string(offset + 16, '.') + "fifteen letters";
+    EXPECT_EQ(count_matches(text), 1) << offset;
+    EXPECT_EQ(count_matches(text.substr(0, text.size() - 1)), 0) << offset;
+    EXPECT_EQ(count_matches(text + text), 2) << offset;
   }
 }
 
