@@ -29,6 +29,6 @@ void launch_spin(cudaStream_t stream, int milliseconds) { spin<<<1, 1, 0, stream
 
 const Workloads* get_workloads() {
   static const Workloads workloads{repeat_launch, reinterpret_cast<const void*>(stage<0>), launch_spin,
-                                   cudaGetLastError};
+                                   cudaGetLastError, cudaMemcpyAsync};
   return &workloads;
 }

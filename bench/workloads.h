@@ -22,6 +22,7 @@ struct Workloads {
   // Launches a kernel that runs for this long.
   void (*spin)(cudaStream_t stream, int milliseconds);
   cudaError_t (*last_error)();
+  decltype(&cudaMemcpyAsync) copy;
 };
 
 extern "C" [[gnu::visibility("default")]] const Workloads* get_workloads();

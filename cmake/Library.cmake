@@ -32,7 +32,7 @@ endfunction()
 
 # What a warm call runs of the lower layers is inline, so the rest of them is compiled for size.
 cudart_lite_add_objects(cudart_lite_objects -O2 cudart_lite frames launch)
-cudart_lite_add_objects(cudart_lite_small_objects -Os profile textures scene registry driver base)
+cudart_lite_add_objects(cudart_lite_small_objects -Os snapshots profile textures scene registry driver base)
 
 # Gives the static form of the C++ library that the compiler uses.
 function(cudart_lite_find_cxx_runtime result)

@@ -17,7 +17,7 @@ cudaError_t allocate_array(cudaArray_t* array, const cudaChannelFormatDesc* form
   CUarray made = nullptr;
   TRY(make_array_shape(format, extent, flags, shape));
   TRY(cu::Array3DCreate(&made, &shape.descriptor));
-  TRY(count_allocation(made, shape.bytes(1), [&] { return cu::ArrayDestroy(made); }));
+  TRY(count_allocation(made, shape.bytes(1), cudartLiteAllocationArray, [&] { return cu::ArrayDestroy(made); }));
   *array = to_runtime_array(made);
   return cudaSuccess;
 }
@@ -79,7 +79,8 @@ cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t* mipmappedArray, const
     CUmipmappedArray made = nullptr;
     TRY(make_array_shape(desc, extent, flags, shape));
     TRY(cu::MipmappedArrayCreate(&made, &shape.descriptor, numLevels));
-    TRY(count_allocation(made, shape.bytes(numLevels), [&] { return cu::MipmappedArrayDestroy(made); }));
+    TRY(count_allocation(made, shape.bytes(numLevels), cudartLiteAllocationMipmappedArray,
+                         [&] { return cu::MipmappedArrayDestroy(made); }));
     *mipmappedArray = to_runtime_mipmap(made);
     return cudaSuccess;
   });

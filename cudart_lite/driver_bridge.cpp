@@ -10,6 +10,7 @@
 #include "driver/captures.h"
 #include "driver/loader.h"
 #include "launch/profiler.h"
+#include "scene/ledger.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -54,7 +55,16 @@ class CallMaker {
     return has_frames_for_work() ? allocate_beside_frames(call_.order.stream, call_.make) : in_order();
   }
   cudaError_t operator()(purpose::Free free) const {
-    return unless(has_frames_for_work() ? offer_free(to_pointer(free.pointer), call_.order.stream) : Recorded());
+    const uint64_t latest = latest_allocation();
+    TRY(unless(has_frames_for_work() ? offer_free(to_pointer(free.pointer), call_.order.stream) : Recorded()));
+    note_freed_in_driver(to_pointer(free.pointer), latest);
+    return cudaSuccess;
+  }
+  cudaError_t operator()(purpose::MemoryEnd end) const {
+    const uint64_t latest = latest_allocation();
+    TRY(in_order());
+    note_freed_in_driver(end.handle, latest);
+    return cudaSuccess;
   }
 
   cudaError_t operator()(purpose::StreamEnd) const {

@@ -18,6 +18,9 @@ struct Allocation {};  // in stream order, as is the next
 struct Free {
   CUdeviceptr pointer;
 };
+struct MemoryEnd {
+  const void* handle;
+};
 struct StreamEnd {};
 struct EventEnd {
   CUevent event;
@@ -63,9 +66,10 @@ struct EntryPoint {
 
 using Purpose =
     std::variant<std::monostate, Launch, MemoryWork, EventWork, purpose::Start, purpose::Allocation, purpose::Free,
-                 purpose::StreamEnd, purpose::EventEnd, purpose::ContextEnd, purpose::CaptureBegin, purpose::CaptureEnd,
-                 purpose::NewCode, purpose::CodeEnd, purpose::FunctionAttribute, purpose::KernelAttribute,
-                 purpose::CacheConfig, purpose::ReferenceBinding, purpose::NoMoreRounds, purpose::EntryPoint>;
+                 purpose::MemoryEnd, purpose::StreamEnd, purpose::EventEnd, purpose::ContextEnd, purpose::CaptureBegin,
+                 purpose::CaptureEnd, purpose::NewCode, purpose::CodeEnd, purpose::FunctionAttribute,
+                 purpose::KernelAttribute, purpose::CacheConfig, purpose::ReferenceBinding, purpose::NoMoreRounds,
+                 purpose::EntryPoint>;
 
 // A per-thread twin's stream 0 is spelled out here.
 struct DriverCall {

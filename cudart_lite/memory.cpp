@@ -21,8 +21,8 @@ static_assert(same_value(cudaMemoryTypeHost, CU_MEMORYTYPE_HOST) &&
 
 namespace {
 
-cudaError_t count_to_scene(void* pointer, size_t bytes) {
-  return count_allocation(pointer, bytes, [&] { return cu::MemFree(to_device_pointer(pointer)); });
+cudaError_t count_to_scene(void* pointer, size_t bytes, cudartLiteAllocationKind kind) {
+  return count_allocation(pointer, bytes, kind, [&] { return cu::MemFree(to_device_pointer(pointer)); });
 }
 
 cudaError_t allocate_rows(void** pointer, size_t* pitch, size_t width, size_t rows) {
@@ -31,7 +31,7 @@ cudaError_t allocate_rows(void** pointer, size_t* pitch, size_t width, size_t ro
   *pitch = 0;
   return allocate_unless_empty(pointer, rows == 0 ? 0 : width, [&] {
     TRY(cu::MemAllocPitch(to_device_output(pointer), pitch, width, rows, kElementSize));
-    return count_to_scene(*pointer, *pitch * rows);
+    return count_to_scene(*pointer, *pitch * rows, cudartLiteAllocationDevice);
   });
 }
 
@@ -86,7 +86,7 @@ cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
     return allocate_unless_empty(pointer, bytes, [&] {
       TRY(check_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost));
       TRY(cu::MemAllocManaged(to_device_output(pointer), bytes, flags));
-      return count_to_scene(*pointer, bytes);
+      return count_to_scene(*pointer, bytes, cudartLiteAllocationManaged);
     });
   });
 }

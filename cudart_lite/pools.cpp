@@ -5,6 +5,7 @@
 #include "cudart_lite/new_pointer.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/captures.h"
 #include "driver/known_values.h"
 #include "launch/frame_hooks.h"
 #include "scene/ledger.h"
@@ -24,7 +25,10 @@ template <class Allocate, class... Pool>
 cudaError_t allocate_in_order(Allocate allocate, void** pointer, size_t bytes, cudaStream_t stream, Pool... pool) {
   TRY(allocate_beside_frames(stream,
                              [&] { return allocate.unordered(to_device_output(pointer), bytes, pool..., stream); }));
-  return count_allocation(*pointer, bytes, [&] { return cu::MemFreeAsync(to_device_pointer(*pointer), stream); });
+  // A captured one is a graph's, and has not run.
+  if (!allocations_are_counted() || is_captured(stream)) return cudaSuccess;
+  return count_allocation(*pointer, bytes, cudartLiteAllocationStreamOrdered,
+                          [&] { return cu::MemFreeAsync(to_device_pointer(*pointer), stream); });
 }
 
 cudaError_t free_in_order(void* pointer, cudaStream_t stream) {

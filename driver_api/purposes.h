@@ -160,6 +160,9 @@ inline purpose::ContextEnd purpose_of(GreenCtxDestroy, CUstream, CUgreenCtx gree
   return {context};
 }
 #endif
+inline purpose::MemoryEnd purpose_of(MemFree, CUstream, CUdeviceptr pointer) { return {to_pointer(pointer)}; }
+inline purpose::MemoryEnd purpose_of(ArrayDestroy, CUstream, CUarray array) { return {array}; }
+inline purpose::MemoryEnd purpose_of(MipmappedArrayDestroy, CUstream, CUmipmappedArray mipmap) { return {mipmap}; }
 inline purpose::Free purpose_of(MemFreeAsync, CUstream, CUdeviceptr pointer, CUstream) { return {pointer}; }
 inline Purpose purpose_of(StreamAttachMemAsync, CUstream, CUstream, CUdeviceptr, size_t, unsigned flags) {
   return (flags & CU_MEM_ATTACH_SINGLE) != 0 ? purpose::NoMoreRounds() : Purpose();

@@ -114,6 +114,7 @@ Recorded take_memory_work(const MemoryWork& work) {
   if (lane == nullptr) return pass_through(why_there_is_no_lane());
   const Routing routing = lane->find_route(work);
   const MemoryRoute* const route = std::get_if<MemoryRoute>(&routing);
+  if (route != nullptr || *std::get_if<Cause>(&routing) == Cause::kNoBuiltInKernel) call.note_transfer();
   if (route == nullptr) return pass_through(*std::get_if<Cause>(&routing));
   TRY(submit_lanes_ordered_with(*lane));
   if (route->is_read_back) {

@@ -10,6 +10,8 @@ namespace {
 
 constinit SlowPlaces slow_places;
 constinit thread_local Pace own_pace;
+// Those that automatic lanes were offered without the built-in kernels.
+constinit std::atomic<uint64_t> slow_transfers{0};
 
 Moment moment_now() { return std::chrono::steady_clock::now(); }
 
@@ -21,9 +23,12 @@ Lane* open_automatic_lane(CUstream stream, SharedLane& held) {
 }
 
 // Loading waits for every kernel, so it is tried only while none is recorded, and without waiting for the GPU.
+// It takes milliseconds, which a program with few copies would not earn back.
 void load_kernels_between_steps(Lane& lane) {
+  constexpr uint32_t kTransfersWorthALoad = 256;
   const auto has_work = [](const Lane& each) { return each.has_work(); };
-  if (!transfer_kernels_in(lane.context().id) && !any_capture_is_open() &&
+  if (slow_transfers.load(std::memory_order_relaxed) >= kTransfersWorthALoad &&
+      !transfer_kernels_in(lane.context().id) && !any_capture_is_open() &&
       visit_lanes(nullptr, has_work, [](Lane&) { return cudaErrorNotReady; }) == cudaSuccess) {
     load_transfer_kernels_if_idle(lane.context(), std::chrono::microseconds(50));
   }
@@ -44,7 +49,8 @@ Lane* PacedCall::arrive(CUstream stream) {
   const Moment now = moment_now();
   // Opening a library is a pause.
   const bool starts_a_step = own_pace.arrive(now, slow_places);
-  if (starts_a_step && !check_automatic_frames()) return lane_for(stream);
+  const bool may_have_company = starts_a_step || taker_of_driver_functions.load(std::memory_order_relaxed) != nullptr;
+  if (may_have_company && !check_automatic_frames()) return lane_for(stream);
   Lane* lane = recording_lane(stream, held_);
   if (lane == nullptr) lane = open_automatic_lane(stream, held_);
   if (lane == nullptr || !lane->is_automatic()) return lane;
@@ -62,6 +68,10 @@ void PacedCall::leave() {
     automatic_lane_->given_at.store(now, std::memory_order_relaxed);
   }
   if (automatic_lane_->has_work()) wake_hold_timer();
+}
+
+void PacedCall::note_transfer() const {
+  if (automatic_lane_ != nullptr && !automatic_lane_->has_transfer_kernels()) ++slow_transfers;
 }
 
 void PacedCall::note_unrecorded(const CallOrder& order) {

@@ -23,6 +23,8 @@ class PacedCall {
   }
   // `identity` tells the work from other sorts.
   void note_recorded(uint64_t identity) { recorded_ = identity; }
+  // It is a copy or fill that frames can take.
+  void note_transfer() const;
 
   static void note_unrecorded(const CallOrder& order);
 

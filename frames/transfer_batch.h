@@ -24,10 +24,13 @@ static_assert(sizeof(BatchEntry) == 40);
 // Patching a node takes longer with a larger argument, so there is a kernel for each of two sizes.
 inline constexpr uint32_t kSmallBatchBytes = 256;
 inline constexpr uint32_t kLargeBatchBytes = 1024;
+// Snapshots patch nothing, and take as many entries as fit a launch.
+inline constexpr uint32_t kBulkBatchBytes = 4080;
 
 struct TransferKernels {
   CUfunction small = nullptr;
   CUfunction large = nullptr;
+  CUfunction bulk = nullptr;
 };
 
 }  // namespace cudart_lite_impl

@@ -13,9 +13,11 @@
 namespace cudart_lite_impl {
 namespace {
 
-static_assert(kSmallBatchBytes == 256 && kLargeBatchBytes == 1024);
-constexpr const char* kCode = ".version 7.0\n.target sm_52\n.address_size 64\n" TRANSFER_KERNEL_PTX(
-    "cudart_lite_transfer_small", "256") TRANSFER_KERNEL_PTX("cudart_lite_transfer_large", "1024");
+static_assert(kSmallBatchBytes == 256 && kLargeBatchBytes == 1024 && kBulkBatchBytes == 4080);
+constexpr const char* kCode =
+    ".version 7.0\n.target sm_52\n.address_size 64\n" TRANSFER_KERNEL_PTX("cudart_lite_transfer_small", "256")
+        TRANSFER_KERNEL_PTX("cudart_lite_transfer_large", "1024")
+            TRANSFER_KERNEL_PTX("cudart_lite_transfer_bulk", "4080");
 
 struct InContext {
   ContextRef context;
@@ -44,7 +46,7 @@ struct BuiltIns {
 };
 
 // Compiles them, which takes a tenth of a second until the driver has cached the result.
-cudaError_t find_kernels(CUkernel& small, CUkernel& large) {
+cudaError_t find_kernels(CUkernel& small, CUkernel& large, CUkernel& bulk) {
   std::atomic<CUlibrary>& library = global<BuiltIns>().library;
   if (library == nullptr) {
     CUlibrary loaded = nullptr;
@@ -53,7 +55,8 @@ cudaError_t find_kernels(CUkernel& small, CUkernel& large) {
     if (!library.compare_exchange_strong(none, loaded)) TRY(cu::LibraryUnload.unordered(loaded));
   }
   TRY(cu::LibraryGetKernel(&small, library, "cudart_lite_transfer_small"));
-  return cu::LibraryGetKernel(&large, library, "cudart_lite_transfer_large");
+  TRY(cu::LibraryGetKernel(&large, library, "cudart_lite_transfer_large"));
+  return cu::LibraryGetKernel(&bulk, library, "cudart_lite_transfer_bulk");
 }
 
 // A driver before 12.5 cannot tell, and is taken to be idle.
@@ -79,12 +82,14 @@ cudaError_t load(const ContextRef& context, MayWait may_wait) {
   const RelaxedCapture relaxed;
   CUkernel small = nullptr;
   CUkernel large = nullptr;
+  CUkernel bulk = nullptr;
   TransferKernels kernels;
   if (!may_wait()) return cudaSuccess;
-  TRY(find_kernels(small, large));
+  TRY(find_kernels(small, large, bulk));
   if (!may_wait()) return cudaSuccess;
   TRY(cu::KernelGetFunction(&kernels.small, small));
   TRY(cu::KernelGetFunction(&kernels.large, large));
+  TRY(cu::KernelGetFunction(&kernels.bulk, bulk));
   BuiltIns& built_ins = global<BuiltIns>();
   const std::lock_guard lock(built_ins.mutex);
   built_ins.entry_for(context).kernels = kernels;

@@ -35,13 +35,8 @@ constinit thread_local os::ThreadExitHook leave_scenes_at_exit{[] {
 }};
 
 cudaError_t push_context_of(const Scene& scene) {
-  const SceneSettings& settings = scene.settings();
-  CUcontext context = settings.context.handle;
-  if (settings.primary_of >= 0) {
-    TRY(primary_context(settings.primary_of, context));
-  } else if (!settings.context.is_alive()) {
-    return fail(cudaErrorContextIsDestroyed, "the context of scene \"%s\" has been destroyed", scene.name());
-  }
+  CUcontext context = nullptr;
+  TRY(context_of(scene, context));
   return cu::CtxPushCurrent(context);
 }
 
@@ -56,6 +51,15 @@ cudaError_t pop_context_of(const Scene& scene) {
 }
 
 }  // namespace
+
+cudaError_t context_of(const Scene& scene, CUcontext& context) {
+  const SceneSettings& settings = scene.settings();
+  if (settings.primary_of >= 0) return primary_context(settings.primary_of, context);
+  context = settings.context.handle;
+  return settings.context.is_alive()
+             ? cudaSuccess
+             : fail(cudaErrorContextIsDestroyed, "the context of scene \"%s\" has been destroyed", scene.name());
+}
 
 Scene* entered_scene() { return thread_scene.innermost != nullptr ? thread_scene.innermost->scene.get() : nullptr; }
 

@@ -18,6 +18,9 @@ inline constinit thread_local ThreadScene thread_scene{nullptr, kNoContext, null
 // Counts pushes and pops on all threads.
 inline std::atomic<uint64_t> scene_switches{0};
 
+// Revives it if it is a primary one.
+cudaError_t context_of(const Scene& scene, CUcontext& context);
+
 Scene& current_scene();
 // Null in the default scene.
 Scene* entered_scene();

@@ -1,53 +1,79 @@
 #include "scene/ledger.h"
 
-#include <map>
-#include <mutex>
+#include <iterator>
 #include <utility>
 
 #include "base/exceptions.h"
 #include "base/global.h"
-#include "base/log.h"
-#include "scene/accounts.h"
 #include "scene/current.h"
+#include "scene/ledger_index.h"
 
 namespace cudart_lite_impl {
 namespace {
 
-struct Allocation {
-  std::shared_ptr<Account> account;
-  size_t bytes = 0;
-  ContextRef context;
-  bool from_callback = false;
-};
-using Allocations = std::map<const void*, Allocation>;
+// An allocator may itself call cudaMalloc, to get the pool that it hands out. That is not its own scene's memory.
+class AllocatorCall {
+ public:
+  explicit AllocatorCall(const Account& account) : account_(account), outer_(std::exchange(innermost_, this)) {}
+  AllocatorCall(const AllocatorCall&) = delete;
+  AllocatorCall& operator=(const AllocatorCall&) = delete;
+  ~AllocatorCall() { innermost_ = outer_; }
 
-struct Ledger {
-  std::mutex mutex;
-  Allocations allocations;
-
-  Allocations::node_type take_out(const void* handle) {
-    const std::lock_guard lock(mutex);
-    return allocations.extract(handle);
+  // Also those of another scene with the same allocator, which would be entered again.
+  static bool is_under_way(const Account& account) {
+    const AllocatorCall* call = innermost_;
+    while (call != nullptr && !have_one_allocator(call->account_, account)) call = call->outer_;
+    return call != nullptr;
   }
 
-  void release() { allocations.clear(); }
+  static bool have_one_allocator(const Account& one, const Account& other) {
+    return one.allocate == other.allocate && one.user_data == other.user_data;
+  }
+
+ private:
+  static inline constinit thread_local const AllocatorCall* innermost_ = nullptr;
+  const Account& account_;
+  const AllocatorCall* const outer_;
 };
 
-// Keeps programs without scenes away from the ledger's lock.
-std::atomic<bool> ledger_in_use{false};
-// An allocator may itself call cudaMalloc, to get the pool that it hands out.
-constinit thread_local bool inside_allocator = false;
-
-Scene* counting_scene() { return inside_allocator ? nullptr : entered_scene(); }
+Scene* counting_scene() {
+  Scene* const scene = entered_scene();
+  return scene != nullptr && !AllocatorCall::is_under_way(*scene->settings().account) ? scene : nullptr;
+}
 
 template <class Call>
-cudaError_t call_allocator(Call call) {
-  struct Restore {
-    bool before = std::exchange(inside_allocator, true);
-    ~Restore() { inside_allocator = before; }
-  } restore;
+cudaError_t call_allocator(const Account& account, Call call) {
+  const AllocatorCall under_way(account);
   const cudaError_t error = call();
   return error == cudaSuccess ? error : fail(error, "the scene's allocator returned error %d", error);
+}
+
+// A piece or a pool's memory can lie anywhere.
+void ask_where_it_lies(CountedMemory& memory) {
+  unsigned type = 0;
+  unsigned managed = 0;
+  int device = -1;
+  CUcontext owner = nullptr;
+  CUmemoryPool pool = nullptr;
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_CONTEXT,
+                                 CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  void* values[] = {&type, &managed, &device, &owner, &pool, &start, &size};
+  CUdevice current = 0;
+  if (cu::PointerGetAttributes(std::size(names), names, values, to_device_pointer(memory.handle)) != cudaSuccess ||
+      type == 0 || cu::CtxGetDevice(&current) != cudaSuccess) {
+    return;
+  }
+  memory.is_local = type == CU_MEMORYTYPE_DEVICE && managed == 0 &&
+                    (owner == memory.context.handle || (pool != nullptr && device == current));
+  if (!memory.is_piece) return;
+  // An allocator that makes a block for each piece may round its size up.
+  constexpr size_t kSmallestPool = 1024;
+  memory.block = to_pointer(start);
+  memory.is_in_pool = size >= kSmallestPool && size / 2 >= memory.bytes;
 }
 
 // Bytes taken from a budget, and given back unless they are committed.
@@ -57,64 +83,114 @@ class Reservation {
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
   ~Reservation() {
-    if (!node_.empty() && node_.mapped().account) node_.mapped().account->in_use -= node_.mapped().bytes;
+    if (!node_.empty() && node_.mapped().account) node_.mapped().account->in_use -= memory_.front().bytes;
   }
 
-  cudaError_t take(const Scene& scene, size_t bytes, bool from_callback);
+  cudaError_t take(const Scene& scene, const CountedMemory& memory);
   // Cannot fail, so that memory is never allocated and then left uncounted.
   void commit(const void* handle) noexcept;
 
  private:
-  Allocations::node_type node_;
+  std::list<CountedMemory> memory_;
+  LedgerIndex::Entries::node_type node_;
 };
 
-void uncount(const Allocation& allocation) {
-  allocation.account->in_use -= allocation.bytes;
-  --allocation.account->allocations;
-}
-
-cudaError_t Reservation::take(const Scene& scene, size_t bytes, bool from_callback) {
-  Allocation allocation{nullptr, bytes, {}, from_callback};
-  TRY(current_context(allocation.context));
-  Allocations one{{nullptr, allocation}};
+cudaError_t Reservation::take(const Scene& scene, const CountedMemory& memory) {
+  TRY(current_context(memory_.emplace_back(memory).context));
+  LedgerIndex::Entries one{{nullptr, {nullptr, memory_.begin()}}};
   node_ = one.extract(one.begin());
 
   Account& account = *scene.settings().account;
   size_t used = account.in_use;
   do {
-    if (account.budget != 0 && bytes > account.budget - used) {
+    if (account.budget != 0 && memory.bytes > account.budget - used) {
       return fail(cudaErrorMemoryAllocation,
-                  "%zu more bytes would pass the budget of scene \"%s\", which uses %zu of %zu", bytes, scene.name(),
-                  used, account.budget);
+                  "%zu more bytes would pass the budget of scene \"%s\", which uses %zu of %zu", memory.bytes,
+                  scene.name(), used, account.budget);
     }
-  } while (!account.in_use.compare_exchange_weak(used, used + bytes));
+  } while (!account.in_use.compare_exchange_weak(used, used + memory.bytes));
   node_.mapped().account = scene.settings().account;
   return cudaSuccess;
 }
 
 void Reservation::commit(const void* handle) noexcept {
-  Ledger& ledger = global<Ledger>();
-  const std::lock_guard lock(ledger.mutex);
-  ledger_in_use = true;
+  CountedMemory& memory = memory_.front();
   Account& account = *node_.mapped().account;
+  node_.key() = memory.handle = handle;
+  memory.is_local = memory.kind == cudartLiteAllocationDevice && !memory.is_piece;
+  if (memory.is_piece || memory.kind == cudartLiteAllocationStreamOrdered) ask_where_it_lies(memory);
+
+  LedgerIndex& index = global<LedgerIndex>();
+  const std::lock_guard lock(index.mutex);
+  ledger_in_use = true;
+  // Whoever gives an address again has taken it back unseen. Anything else there is what this piece is a part of.
+  index.drop_at(handle, [&](const LedgerEntry& old) {
+    return !memory.is_piece || (old.memory->is_piece && AllocatorCall::have_one_allocator(*old.account, account));
+  });
+  memory.serial = ++index.last_serial;
   ++account.allocations;
   account.peak = std::max<size_t>(account.peak, account.in_use);
-  // The address can be here already if it was freed behind our back.
-  if (const auto stale = ledger.allocations.extract(handle)) uncount(stale.mapped());
-  node_.key() = handle;
-  ledger.allocations.insert(std::exchange(node_, {}));
+  account.pieces += memory.is_piece ? 1 : 0;
+  index.pieces += memory.is_piece ? 1 : 0;
+  account.memory.splice(account.memory.end(), memory_);
+  index.entries.insert(std::exchange(node_, {}));
+}
+
+// An entry that is out of the index while its memory is freed, since another thread may then be given the address.
+class Freeing {
+ public:
+  explicit Freeing(const void* handle);
+  Freeing(const Freeing&) = delete;
+  Freeing& operator=(const Freeing&) = delete;
+  // Puts it back, unless it has been freed.
+  ~Freeing();
+
+  // Null if the handle is not counted.
+  const LedgerEntry* entry() const { return node_.empty() ? nullptr : &node_.mapped(); }
+  void note_freed() { is_freed_ = true; }
+
+ private:
+  LedgerIndex& index_ = global<LedgerIndex>();
+  LedgerIndex::Entries::node_type node_;
+  bool is_freed_ = false;
+};
+
+// Once a scene is gone, the address of its pool means the pool, and not the piece that was left at its start.
+bool is_left_in_pool(const LedgerEntry& entry) {
+  return entry.account->is_closed && entry.memory->is_in_pool && entry.memory->block == entry.memory->handle;
+}
+
+Freeing::Freeing(const void* handle) {
+  std::unique_lock lock(index_.mutex);
+  auto [first, end] = index_.entries.equal_range(handle);
+  while (end != first && is_left_in_pool(std::prev(end)->second)) --end;
+  if (end == first) return;
+  node_ = index_.entries.extract(std::prev(end));
+  node_.mapped().memory->is_being_freed = true;
+  lock.unlock();
+  const std::lock_guard wait_for_copies(node_.mapped().account->keeping);
+}
+
+Freeing::~Freeing() {
+  if (node_.empty()) return;
+  const std::lock_guard lock(index_.mutex);
+  if (is_freed_) {
+    index_.uncount(node_.mapped());
+  } else {
+    node_.mapped().memory->is_being_freed = false;
+    index_.entries.insert(std::move(node_));
+  }
 }
 
 // cudaFree waits for the work that may use the memory, and callers rely on that.
-cudaError_t free_with_callback(const void* handle, const Allocation& allocation) {
+cudaError_t free_with_callback(const Account& account, const CountedMemory& piece) {
   ScopedContext scope;
-  if (allocation.context.is_alive()) {
-    TRY(scope.enter(allocation.context.handle));
+  if (piece.context.is_alive()) {
+    TRY(scope.enter(piece.context.handle));
     TRY(cu::CtxSynchronize());
   }
-  const Account& account = *allocation.account;
   return call_allocator(
-      [&] { return account.deallocate(const_cast<void*>(handle), allocation.bytes, account.user_data); });
+      account, [&] { return account.deallocate(const_cast<void*>(piece.handle), piece.bytes, account.user_data); });
 }
 
 // The driver frees most things for a thread with no context. For the rest, the owner's is borrowed if it is known.
@@ -141,12 +217,12 @@ cudaError_t allocate_device_memory(void** pointer, size_t bytes) {
   if (scene == nullptr) return allocate_in_driver(pointer, bytes);
   const Account& account = *scene->settings().account;
   Reservation reservation;
-  TRY(reservation.take(*scene, bytes, account.allocate != nullptr));
+  TRY(reservation.take(*scene, {.bytes = bytes, .context = {}, .is_piece = account.allocate != nullptr}));
   void* memory = nullptr;
   if (account.allocate == nullptr) {
     TRY(allocate_in_driver(&memory, bytes));
   } else {
-    TRY(call_allocator([&] { return account.allocate(&memory, bytes, account.user_data); }));
+    TRY(call_allocator(account, [&] { return account.allocate(&memory, bytes, account.user_data); }));
     if (memory == nullptr) return fail(cudaErrorMemoryAllocation, "the scene's allocator gave a null pointer");
   }
   reservation.commit(memory);
@@ -154,12 +230,14 @@ cudaError_t allocate_device_memory(void** pointer, size_t bytes) {
   return cudaSuccess;
 }
 
-cudaError_t count_allocation(const void* handle, size_t bytes) noexcept {
+bool allocations_are_counted() { return counting_scene() != nullptr; }
+
+cudaError_t count_allocation(const void* handle, size_t bytes, cudartLiteAllocationKind kind) noexcept {
   const Scene* scene = counting_scene();
   if (scene == nullptr || handle == nullptr) return cudaSuccess;
   try {
     Reservation reservation;
-    TRY(reservation.take(*scene, bytes, false));
+    TRY(reservation.take(*scene, {.bytes = bytes, .kind = kind, .context = {}}));
     reservation.commit(handle);
     return cudaSuccess;
   } catch (const std::exception&) {
@@ -173,54 +251,31 @@ cudaError_t prepare_to_free(const void* handle) {
   return context != nullptr || handle == nullptr ? ensure_context() : cudaSuccess;
 }
 
+uint64_t latest_allocation() { return ledger_in_use ? global<LedgerIndex>().last_serial.load() : 0; }
+
+void note_freed_in_driver(const void* handle, uint64_t latest) {
+  if (latest == 0) return;
+  LedgerIndex& index = global<LedgerIndex>();
+  const std::lock_guard lock(index.mutex);
+  index.drop_from(
+      index.entries.lower_bound(handle),
+      [&](const CountedMemory& memory) { return memory.handle == handle || memory.block == handle; },
+      [&](const LedgerEntry& entry) { return entry.memory->serial <= latest; });
+}
+
 cudaError_t free_allocation(const void* handle, cudaError_t (*free_in_driver)(void* closure), void* closure) {
-  if (!ledger_in_use) return free_with_driver(free_in_driver, closure, nullptr);
-  Ledger& ledger = global<Ledger>();
-  // It leaves the ledger first: once it is freed, another thread may be given the same address.
-  Allocations::node_type node = ledger.take_out(handle);
-  if (node.empty()) return free_with_driver(free_in_driver, closure, nullptr);
-  const cudaError_t error = node.mapped().from_callback
-                                ? free_with_callback(handle, node.mapped())
-                                : free_with_driver(free_in_driver, closure, &node.mapped().context);
-  if (error == cudaSuccess) {
-    uncount(node.mapped());
+  const uint64_t latest = latest_allocation();
+  if (latest == 0) return free_with_driver(free_in_driver, closure, nullptr);
+  Freeing freeing(handle);
+  const LedgerEntry* const entry = freeing.entry();
+  if (entry != nullptr && entry->memory->is_piece) {
+    TRY(free_with_callback(*entry->account, *entry->memory));
   } else {
-    const std::lock_guard lock(ledger.mutex);
-    ledger.allocations.insert(std::move(node));
+    TRY(free_with_driver(free_in_driver, closure, entry != nullptr ? &entry->memory->context : nullptr));
+    note_freed_in_driver(handle, latest);
   }
-  return error;
-}
-
-void report_leaks(const Account& account, const char* scene_name) {
-  if (account.allocations != 0) forget_lost_allocations();
-  if (account.allocations == 0 || !log_enabled(cudartLiteLogWarning)) return;
-  constexpr size_t kListed = 16;
-  char list[kListed * 64] = "";
-  size_t length = 0;
-  size_t count = 0;
-  {
-    Ledger& ledger = global<Ledger>();
-    const std::lock_guard lock(ledger.mutex);
-    for (const auto& [handle, allocation] : ledger.allocations) {
-      if (allocation.account.get() != &account || ++count > kListed) continue;
-      length += snprintf(list + length, sizeof list - length, "%s %zu bytes at %p", count == 1 ? ":" : ",",
-                         allocation.bytes, handle);
-    }
-  }
-  log(cudartLiteLogWarning, "scene \"%s\" leaked %zu bytes of device memory in %zu allocations%s%s", scene_name,
-      account.in_use.load(), count, list, count > kListed ? ", ..." : "");
-}
-
-void forget_lost_allocations() {
-  if (!ledger_in_use) return;
-  Ledger& ledger = global<Ledger>();
-  const std::lock_guard lock(ledger.mutex);
-  // Asking whether a context is alive neither waits nor loads anything, so it is safe under the lock.
-  std::erase_if(ledger.allocations, [](const auto& entry) {
-    const bool lost = !entry.second.from_callback && !entry.second.context.is_alive();
-    if (lost) uncount(entry.second);
-    return lost;
-  });
+  freeing.note_freed();
+  return cudaSuccess;
 }
 
 }  // namespace cudart_lite_impl

@@ -1,6 +1,7 @@
 #include "scene/table.h"
 
 #include "base/global.h"
+#include "base/handles.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "driver/devices.h"
@@ -45,13 +46,6 @@ struct SceneTable {
     return cudaSuccess;
   }
 };
-
-// Differs between copies of the library, so that another copy's handle is an error and not one of our scenes.
-uintptr_t handle_base() {
-  constexpr int kPageBits = 12;
-  constexpr int kSerialBits = 26;  // a copy that makes more scenes than this counts on into the next page's numbers
-  return reinterpret_cast<uintptr_t>(&global<SceneTable>()) >> kPageBits << kSerialBits;
-}
 
 cudaError_t choose_context(const cudartLiteSceneOptions& options, SceneSettings& settings) {
   CUcontext context = options.context;
@@ -108,7 +102,7 @@ cudaError_t create_scene(const cudartLiteSceneOptions& options, cudartLiteScene_
   SceneSettings settings;
   TRY(choose_context(options, settings));
   const uintptr_t serial = ++table.last_serial;
-  settings.handle = reinterpret_cast<cudartLiteScene_t>(handle_base() + serial);
+  settings.handle = reinterpret_cast<cudartLiteScene_t>(first_handle_of(&table) + serial);
   settings.name = options.name != nullptr ? options.name : "scene " + std::to_string(serial);
   settings.checked = table.checked || (options.flags & cudartLiteSceneChecked) != 0;
   settings.account = std::make_shared<Account>(options);
@@ -133,7 +127,7 @@ cudaError_t destroy_scene(cudartLiteScene_t handle) {
   const Closing closing(*scene);
   TRY(finish_work(scene->settings()));
   TRY(scene->unload_all(/*own_entries=*/0));
-  report_leaks(*scene->settings().account, scene->name());
+  close_account(*scene->settings().account, scene->name());
   log(cudartLiteLogInfo, "destroyed scene \"%s\"", scene->name());
   const std::lock_guard relock(table.mutex);
   table.scenes.erase(handle);

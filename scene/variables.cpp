@@ -24,6 +24,10 @@ ImageNames names_in_registered(ImageId id) {
 
 }  // namespace
 
+bool shows_all_variables(const Source& source) {
+  return source.own ? source.own->all_symbols_known : names_in_registered(source.registered).complete;
+}
+
 cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables& found) {
   ImageNames candidates =
       source.own ? ImageNames{{}, source.own->all_symbols_known} : names_in_registered(source.registered);

@@ -20,6 +20,8 @@ struct ImageVariables {
   bool is_complete = false;        // compressed code shows only the variables that are known already
 };
 
+// What find_variables() will say of being complete. It loads nothing.
+bool shows_all_variables(const Source& source);
 // `module` holds the source's code, and its context is current.
 cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables& found);
 

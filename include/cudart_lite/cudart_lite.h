@@ -96,6 +96,44 @@ typedef enum cudartLiteLoadPolicy {
 
 cudaError_t cudartLiteSceneSetLoadPolicy(cudartLiteScene_t scene, cudartLiteLoadPolicy policy);
 
+/* ---- A scene's memory, and snapshots of its state ---- */
+
+typedef enum cudartLiteAllocationKind {
+  cudartLiteAllocationDevice = 0, /* pitched memory too, and what the scene's allocator gave */
+  cudartLiteAllocationManaged = 1,
+  cudartLiteAllocationStreamOrdered = 2,
+  cudartLiteAllocationArray = 3,
+  cudartLiteAllocationMipmappedArray = 4
+} cudartLiteAllocationKind;
+
+typedef struct cudartLiteAllocationInfo {
+  const void* handle; /* the pointer, cudaArray_t or cudaMipmappedArray_t */
+  cudartLiteAllocationKind kind;
+  int saved; /* whether snapshots hold it */
+  size_t bytes;
+} cudartLiteAllocationInfo;
+
+/* What it is given is valid until it returns. It may call the library. */
+typedef void (*cudartLiteAllocationVisitor)(const cudartLiteAllocationInfo* allocation, void* userData);
+
+/* Visits what has been allocated inside the scene and not freed, the oldest first. */
+cudaError_t cudartLiteSceneListAllocations(cudartLiteScene_t scene, cudartLiteAllocationVisitor visit, void* userData);
+/* With 0, later saves leave that allocation out. */
+cudaError_t cudartLiteSceneSetAllocationSaved(cudartLiteScene_t scene, const void* handle, int saved);
+
+typedef struct cudartLiteSnapshot_st* cudartLiteSnapshot_t;
+
+/* Copies the scene's variables and allocations to device memory. A null *snapshot gets a new one; any other is
+ * overwritten. This and the next act in stream order without waiting, inside or outside the scene. */
+cudaError_t cudartLiteSceneSave(cudartLiteScene_t scene, cudartLiteSnapshot_t* snapshot, cudaStream_t stream);
+/* Copies them back to the same addresses. It fails, and changes nothing, if the snapshot is another scene's, or saved
+ * memory has since been freed or code reloaded. */
+cudaError_t cudartLiteSceneRestore(cudartLiteScene_t scene, cudartLiteSnapshot_t snapshot, cudaStream_t stream);
+/* The device memory that it holds. */
+cudaError_t cudartLiteSnapshotGetSize(cudartLiteSnapshot_t snapshot, size_t* bytes);
+/* Waits for its copies, as cudaFree would. It may come before or after its scene's destruction. */
+cudaError_t cudartLiteSnapshotDestroy(cudartLiteSnapshot_t snapshot);
+
 /* ---- Images and symbols ----
  * A symbol's handle is a `const void*` that the cuda* calls accept inside the scene.
  * For code linked into the program it is the host address. */

@@ -200,6 +200,41 @@ class CUDART_LITE_TYPE Scene : public Outcome {
   cudartLiteScene_t handle_ = nullptr;
 };
 
+// Owns a snapshot of a scene's state. It is empty, and converts to false, until a save has succeeded.
+class CUDART_LITE_TYPE Snapshot {
+ public:
+  CUDART_LITE_LOCAL Snapshot() = default;
+  CUDART_LITE_LOCAL Snapshot(Snapshot&& other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
+  CUDART_LITE_LOCAL Snapshot& operator=(Snapshot&& other) noexcept {
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  CUDART_LITE_LOCAL ~Snapshot() {
+    if (handle_ != nullptr) cudartLiteSnapshotDestroy(handle_);
+  }
+
+  CUDART_LITE_LOCAL explicit operator bool() const { return handle_ != nullptr; }
+
+  CUDART_LITE_LOCAL cudaError_t save(const Scene& scene, cudaStream_t stream = nullptr) {
+    return cudartLiteSceneSave(scene.handle(), &handle_, stream);
+  }
+  CUDART_LITE_LOCAL cudaError_t restore(const Scene& scene, cudaStream_t stream = nullptr) const {
+    return cudartLiteSceneRestore(scene.handle(), handle_, stream);
+  }
+
+  // In bytes of device memory.
+  CUDART_LITE_LOCAL size_t size() const {
+    size_t bytes = 0;
+    if (handle_ != nullptr) cudartLiteSnapshotGetSize(handle_, &bytes);
+    return bytes;
+  }
+
+  CUDART_LITE_LOCAL cudartLiteSnapshot_t handle() const { return handle_; }
+
+ private:
+  cudartLiteSnapshot_t handle_ = nullptr;
+};
+
 // While it lives, this thread's work on the stream is recorded. If it fails to begin, that work is launched plainly.
 class CUDART_LITE_TYPE Frame : public Outcome {
  public:

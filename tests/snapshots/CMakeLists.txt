@@ -1,0 +1,9 @@
+# Snapshots, and the ledger that they rest on. Each test has a process to itself.
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(snapshots_test ${sources} hidden_state.cu ../guest/failing_new.cpp)
+target_link_libraries(snapshots_test PRIVATE isolated_main test_support cudart_lite::driver)
+target_link_options(snapshots_test PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=posix_memalign)
+set(silent_exit FAIL_ON "\nExiting[.]\n.")
+cudart_lite_discover_tests(snapshots_test FILTER -Simulated*:*Threads* ${silent_exit} LABELS asan toolkit)
+cudart_lite_discover_tests(snapshots_test FILTER *Threads* ${silent_exit} LABELS asan tsan)
+cudart_lite_discover_tests(snapshots_test FILTER Simulated* SIMULATOR ${silent_exit} LABELS asan)
