@@ -31,56 +31,58 @@ cudaError_t copy_box(const cudaMemcpy3DPeerParms* parameters, CopyQueue queue) {
 extern "C" {
 
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* p) {
-  return entry([&] { return copy_box(p, CopyQueue::blocking()); });
+  return entry_blocking([&](CUstream own) { return copy_box(p, CopyQueue::blocking(own)); });
 }
 
 cudaError_t cudaMemcpy3D_ptds(const cudaMemcpy3DParms* p) {
-  return entry([&] { return copy_box(p, CopyQueue::blocking_per_thread()); });
+  return entry_blocking([&](CUstream own) { return copy_box(p, CopyQueue::blocking_per_thread(own)); });
 }
 
 cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* p, cudaStream_t stream) {
-  return entry([&] { return copy_box(p, CopyQueue::on(stream)); });
+  return entry(stream, [&] { return copy_box(p, CopyQueue::on(stream)); });
 }
 
 cudaError_t cudaMemcpy3DAsync_ptsz(const cudaMemcpy3DParms* p, cudaStream_t stream) {
-  return entry([&] { return copy_box(p, CopyQueue::on(per_thread(stream))); });
+  stream = per_thread(stream);
+  return entry(stream, [&] { return copy_box(p, CopyQueue::on(stream)); });
 }
 
 cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* p) {
-  return entry([&] { return copy_box(p, CopyQueue::blocking()); });
+  return entry_blocking([&](CUstream own) { return copy_box(p, CopyQueue::blocking(own)); });
 }
 
 cudaError_t cudaMemcpy3DPeer_ptds(const cudaMemcpy3DPeerParms* p) {
-  return entry([&] { return copy_box(p, CopyQueue::blocking_per_thread()); });
+  return entry_blocking([&](CUstream own) { return copy_box(p, CopyQueue::blocking_per_thread(own)); });
 }
 
 cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* p, cudaStream_t stream) {
-  return entry([&] { return copy_box(p, CopyQueue::on(stream)); });
+  return entry(stream, [&] { return copy_box(p, CopyQueue::on(stream)); });
 }
 
 cudaError_t cudaMemcpy3DPeerAsync_ptsz(const cudaMemcpy3DPeerParms* p, cudaStream_t stream) {
-  return entry([&] { return copy_box(p, CopyQueue::on(per_thread(stream))); });
+  stream = per_thread(stream);
+  return entry(stream, [&] { return copy_box(p, CopyQueue::on(stream)); });
 }
 
 cudaError_t cudaMemcpy2DToArray(cudaArray_t dst, size_t wOffset, size_t hOffset, const void* src, size_t spitch,
                                 size_t width, size_t height, cudaMemcpyKind kind) {
-  return entry([&] {
+  return entry_blocking([&](CUstream own) {
     return copy_rectangle({ArrayIs::kDestination, {dst, wOffset, hOffset}, src, kind}, spitch, width, height,
-                          CopyQueue::blocking());
+                          CopyQueue::blocking(own));
   });
 }
 
 cudaError_t cudaMemcpy2DToArray_ptds(cudaArray_t dst, size_t wOffset, size_t hOffset, const void* src, size_t spitch,
                                      size_t width, size_t height, cudaMemcpyKind kind) {
-  return entry([&] {
+  return entry_blocking([&](CUstream own) {
     return copy_rectangle({ArrayIs::kDestination, {dst, wOffset, hOffset}, src, kind}, spitch, width, height,
-                          CopyQueue::blocking_per_thread());
+                          CopyQueue::blocking_per_thread(own));
   });
 }
 
 cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t dst, size_t wOffset, size_t hOffset, const void* src, size_t spitch,
                                      size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     return copy_rectangle({ArrayIs::kDestination, {dst, wOffset, hOffset}, src, kind}, spitch, width, height,
                           CopyQueue::on(stream));
   });
@@ -89,31 +91,32 @@ cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t dst, size_t wOffset, size_t hOf
 cudaError_t cudaMemcpy2DToArrayAsync_ptsz(cudaArray_t dst, size_t wOffset, size_t hOffset, const void* src,
                                           size_t spitch, size_t width, size_t height, cudaMemcpyKind kind,
                                           cudaStream_t stream) {
-  return entry([&] {
+  stream = per_thread(stream);
+  return entry(stream, [&] {
     return copy_rectangle({ArrayIs::kDestination, {dst, wOffset, hOffset}, src, kind}, spitch, width, height,
-                          CopyQueue::on(per_thread(stream)));
+                          CopyQueue::on(stream));
   });
 }
 
 cudaError_t cudaMemcpy2DFromArray(void* dst, size_t dpitch, cudaArray_const_t src, size_t wOffset, size_t hOffset,
                                   size_t width, size_t height, cudaMemcpyKind kind) {
-  return entry([&] {
+  return entry_blocking([&](CUstream own) {
     return copy_rectangle({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, dpitch, width, height,
-                          CopyQueue::blocking());
+                          CopyQueue::blocking(own));
   });
 }
 
 cudaError_t cudaMemcpy2DFromArray_ptds(void* dst, size_t dpitch, cudaArray_const_t src, size_t wOffset, size_t hOffset,
                                        size_t width, size_t height, cudaMemcpyKind kind) {
-  return entry([&] {
+  return entry_blocking([&](CUstream own) {
     return copy_rectangle({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, dpitch, width, height,
-                          CopyQueue::blocking_per_thread());
+                          CopyQueue::blocking_per_thread(own));
   });
 }
 
 cudaError_t cudaMemcpy2DFromArrayAsync(void* dst, size_t dpitch, cudaArray_const_t src, size_t wOffset, size_t hOffset,
                                        size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     return copy_rectangle({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, dpitch, width, height,
                           CopyQueue::on(stream));
   });
@@ -122,100 +125,103 @@ cudaError_t cudaMemcpy2DFromArrayAsync(void* dst, size_t dpitch, cudaArray_const
 cudaError_t cudaMemcpy2DFromArrayAsync_ptsz(void* dst, size_t dpitch, cudaArray_const_t src, size_t wOffset,
                                             size_t hOffset, size_t width, size_t height, cudaMemcpyKind kind,
                                             cudaStream_t stream) {
-  return entry([&] {
+  stream = per_thread(stream);
+  return entry(stream, [&] {
     return copy_rectangle({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, dpitch, width, height,
-                          CopyQueue::on(per_thread(stream)));
+                          CopyQueue::on(stream));
   });
 }
 
 cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t dst, size_t wOffsetDst, size_t hOffsetDst, cudaArray_const_t src,
                                      size_t wOffsetSrc, size_t hOffsetSrc, size_t width, size_t height,
                                      cudaMemcpyKind kind) {
-  return entry([&] {
+  return entry_blocking([&](CUstream own) {
     return copy_rectangle({dst, wOffsetDst, hOffsetDst}, {src, wOffsetSrc, hOffsetSrc}, width, height, kind,
-                          CopyQueue::blocking());
+                          CopyQueue::blocking(own));
   });
 }
 
 cudaError_t cudaMemcpy2DArrayToArray_ptds(cudaArray_t dst, size_t wOffsetDst, size_t hOffsetDst, cudaArray_const_t src,
                                           size_t wOffsetSrc, size_t hOffsetSrc, size_t width, size_t height,
                                           cudaMemcpyKind kind) {
-  return entry([&] {
+  return entry_blocking([&](CUstream own) {
     return copy_rectangle({dst, wOffsetDst, hOffsetDst}, {src, wOffsetSrc, hOffsetSrc}, width, height, kind,
-                          CopyQueue::blocking_per_thread());
+                          CopyQueue::blocking_per_thread(own));
   });
 }
 
 cudaError_t cudaMemcpyToArray(cudaArray_t dst, size_t wOffset, size_t hOffset, const void* src, size_t count,
                               cudaMemcpyKind kind) {
-  return entry([&] {
-    return copy_run({ArrayIs::kDestination, {dst, wOffset, hOffset}, src, kind}, count, CopyQueue::blocking());
+  return entry_blocking([&](CUstream own) {
+    return copy_run({ArrayIs::kDestination, {dst, wOffset, hOffset}, src, kind}, count, CopyQueue::blocking(own));
   });
 }
 
 cudaError_t cudaMemcpyToArray_ptds(cudaArray_t dst, size_t wOffset, size_t hOffset, const void* src, size_t count,
                                    cudaMemcpyKind kind) {
-  return entry([&] {
+  return entry_blocking([&](CUstream own) {
     return copy_run({ArrayIs::kDestination, {dst, wOffset, hOffset}, src, kind}, count,
-                    CopyQueue::blocking_per_thread());
+                    CopyQueue::blocking_per_thread(own));
   });
 }
 
 cudaError_t cudaMemcpyToArrayAsync(cudaArray_t dst, size_t wOffset, size_t hOffset, const void* src, size_t count,
                                    cudaMemcpyKind kind, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     return copy_run({ArrayIs::kDestination, {dst, wOffset, hOffset}, src, kind}, count, CopyQueue::on(stream));
   });
 }
 
 cudaError_t cudaMemcpyToArrayAsync_ptsz(cudaArray_t dst, size_t wOffset, size_t hOffset, const void* src, size_t count,
                                         cudaMemcpyKind kind, cudaStream_t stream) {
-  return entry([&] {
-    return copy_run({ArrayIs::kDestination, {dst, wOffset, hOffset}, src, kind}, count,
-                    CopyQueue::on(per_thread(stream)));
+  stream = per_thread(stream);
+  return entry(stream, [&] {
+    return copy_run({ArrayIs::kDestination, {dst, wOffset, hOffset}, src, kind}, count, CopyQueue::on(stream));
   });
 }
 
 cudaError_t cudaMemcpyFromArray(void* dst, cudaArray_const_t src, size_t wOffset, size_t hOffset, size_t count,
                                 cudaMemcpyKind kind) {
-  return entry([&] {
-    return copy_run({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, count, CopyQueue::blocking());
+  return entry_blocking([&](CUstream own) {
+    return copy_run({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, count, CopyQueue::blocking(own));
   });
 }
 
 cudaError_t cudaMemcpyFromArray_ptds(void* dst, cudaArray_const_t src, size_t wOffset, size_t hOffset, size_t count,
                                      cudaMemcpyKind kind) {
-  return entry([&] {
-    return copy_run({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, count, CopyQueue::blocking_per_thread());
+  return entry_blocking([&](CUstream own) {
+    return copy_run({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, count, CopyQueue::blocking_per_thread(own));
   });
 }
 
 cudaError_t cudaMemcpyFromArrayAsync(void* dst, cudaArray_const_t src, size_t wOffset, size_t hOffset, size_t count,
                                      cudaMemcpyKind kind, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     return copy_run({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, count, CopyQueue::on(stream));
   });
 }
 
 cudaError_t cudaMemcpyFromArrayAsync_ptsz(void* dst, cudaArray_const_t src, size_t wOffset, size_t hOffset,
                                           size_t count, cudaMemcpyKind kind, cudaStream_t stream) {
-  return entry([&] {
-    return copy_run({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, count, CopyQueue::on(per_thread(stream)));
+  stream = per_thread(stream);
+  return entry(stream, [&] {
+    return copy_run({ArrayIs::kSource, {src, wOffset, hOffset}, dst, kind}, count, CopyQueue::on(stream));
   });
 }
 
 cudaError_t cudaMemcpyArrayToArray(cudaArray_t dst, size_t wOffsetDst, size_t hOffsetDst, cudaArray_const_t src,
                                    size_t wOffsetSrc, size_t hOffsetSrc, size_t count, cudaMemcpyKind kind) {
-  return entry([&] {
-    return copy_run({dst, wOffsetDst, hOffsetDst}, {src, wOffsetSrc, hOffsetSrc}, count, kind, CopyQueue::blocking());
+  return entry_blocking([&](CUstream own) {
+    return copy_run({dst, wOffsetDst, hOffsetDst}, {src, wOffsetSrc, hOffsetSrc}, count, kind,
+                    CopyQueue::blocking(own));
   });
 }
 
 cudaError_t cudaMemcpyArrayToArray_ptds(cudaArray_t dst, size_t wOffsetDst, size_t hOffsetDst, cudaArray_const_t src,
                                         size_t wOffsetSrc, size_t hOffsetSrc, size_t count, cudaMemcpyKind kind) {
-  return entry([&] {
+  return entry_blocking([&](CUstream own) {
     return copy_run({dst, wOffsetDst, hOffsetDst}, {src, wOffsetSrc, hOffsetSrc}, count, kind,
-                    CopyQueue::blocking_per_thread());
+                    CopyQueue::blocking_per_thread(own));
   });
 }
 

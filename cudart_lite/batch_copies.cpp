@@ -80,7 +80,7 @@ extern "C" {
 cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const size_t* sizes, size_t count,
                                  cudaMemcpyAttributes* attributes, size_t* firsts, size_t attribute_count,
                                  cudaStream_t stream) {
-  return entry([&] { return copy_batch(to, from, sizes, count, attributes, firsts, attribute_count, stream); });
+  return entry(stream, [&] { return copy_batch(to, from, sizes, count, attributes, firsts, attribute_count, stream); });
 }
 cudaError_t cudaMemcpyBatchAsync_ptsz(void* const* to, const void* const* from, const size_t* sizes, size_t count,
                                       cudaMemcpyAttributes* attributes, size_t* firsts, size_t attribute_count,
@@ -90,7 +90,7 @@ cudaError_t cudaMemcpyBatchAsync_ptsz(void* const* to, const void* const* from, 
 
 cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies, unsigned long long flags,
                                    cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(check_flags(flags, 0));
     return copy_3d_batch(count, copies, flags, stream);
   });
@@ -102,7 +102,8 @@ cudaError_t cudaMemcpy3DBatchAsync_ptsz(size_t count, cudaMemcpy3DBatchOp* copie
 #else
 cudaError_t cudaMemcpyBatchAsync(void** to, void** from, size_t* sizes, size_t count, cudaMemcpyAttributes* attributes,
                                  size_t* firsts, size_t attribute_count, size_t* failed, cudaStream_t stream) {
-  return entry([&] { return copy_batch(to, from, sizes, count, attributes, firsts, attribute_count, failed, stream); });
+  return entry(stream,
+               [&] { return copy_batch(to, from, sizes, count, attributes, firsts, attribute_count, failed, stream); });
 }
 cudaError_t cudaMemcpyBatchAsync_ptsz(void** to, void** from, size_t* sizes, size_t count,
                                       cudaMemcpyAttributes* attributes, size_t* firsts, size_t attribute_count,
@@ -112,7 +113,7 @@ cudaError_t cudaMemcpyBatchAsync_ptsz(void** to, void** from, size_t* sizes, siz
 
 cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies, size_t* failed, unsigned long long flags,
                                    cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(check_flags(flags, 0));
     return copy_3d_batch(count, copies, failed, flags, stream);
   });
@@ -128,7 +129,7 @@ cudaError_t cudaMemcpy3DBatchAsync_ptsz(size_t count, cudaMemcpy3DBatchOp* copie
 cudaError_t cudaMemcpyWithAttributesAsync(void* to, const void* from, size_t bytes, cudaMemcpyAttributes* attributes,
                                           cudaStream_t stream) {
   size_t first = 0;
-  return entry([&] { return copy_batch(&to, &from, &bytes, 1, attributes, &first, 1, stream); });
+  return entry(stream, [&] { return copy_batch(&to, &from, &bytes, 1, attributes, &first, 1, stream); });
 }
 cudaError_t cudaMemcpyWithAttributesAsync_ptsz(void* to, const void* from, size_t bytes,
                                                cudaMemcpyAttributes* attributes, cudaStream_t stream) {
@@ -136,7 +137,7 @@ cudaError_t cudaMemcpyWithAttributesAsync_ptsz(void* to, const void* from, size_
 }
 
 cudaError_t cudaMemcpy3DWithAttributesAsync(cudaMemcpy3DBatchOp* copy, unsigned long long flags, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(check_flags(flags, 0));
     return copy_3d_batch(1, copy, flags, stream);
   });

@@ -1,5 +1,6 @@
 // 1D and 2D copies, and copies to and from symbols.
 #include "cudart_lite/entry.h"
+#include "driver/blocking_call.h"
 #include "driver/copy_queue.h"
 #include "launch/frame_hooks.h"
 #include "scene/lookup.h"
@@ -26,13 +27,29 @@ struct PerThreadCopies {
   static constexpr auto kRows = cu::Memcpy2DUnaligned_ptds;
 };
 
+cudaError_t queue_bytes(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  switch (kind) {
+    case cudaMemcpyHostToDevice:
+      return cu::MemcpyHtoDAsync(to_device_pointer(to), from, bytes, stream);
+    case cudaMemcpyDeviceToHost:
+      return cu::MemcpyDtoHAsync(to, to_device_pointer(from), bytes, stream);
+    case cudaMemcpyDeviceToDevice:
+      return cu::MemcpyDtoDAsync(to_device_pointer(to), to_device_pointer(from), bytes, stream);
+    default:
+      return cu::MemcpyAsync(to_device_pointer(to), to_device_pointer(from), bytes, stream);
+  }
+}
+
+// In all blocking copies, `own` is the scene's stream 0, or null.
 template <class Copies>
-cudaError_t copy_bytes(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+cudaError_t copy_bytes(CUstream own, void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                        MemoryWork::Call call = MemoryWork::Call::kBlocking) {
   if (bytes == 0) return cudaSuccess;
   TRY(check_copy_kind(kind));
-  const MemoryWork work{.to = to, .from = from, .width = bytes, .kind = kind, .stream = Copies::stream(), .call = call};
+  CUstream stream = own != nullptr ? own : Copies::stream();
+  const MemoryWork work{.to = to, .from = from, .width = bytes, .kind = kind, .stream = stream, .call = call};
   if (const Recorded recorded = offer(work)) return *recorded;
+  if (own != nullptr) return run_blocking(own, to, from, [&] { return queue_bytes(to, from, bytes, kind, own); });
   switch (kind) {
     case cudaMemcpyHostToDevice:
       return Copies::kToDevice(to_device_pointer(to), from, bytes);
@@ -50,16 +67,7 @@ cudaError_t copy_bytes_async(void* to, const void* from, size_t bytes, cudaMemcp
   TRY(check_copy_kind(kind));
   if (const Recorded recorded = offer({.to = to, .from = from, .width = bytes, .kind = kind, .stream = stream}))
     return *recorded;
-  switch (kind) {
-    case cudaMemcpyHostToDevice:
-      return cu::MemcpyHtoDAsync(to_device_pointer(to), from, bytes, stream);
-    case cudaMemcpyDeviceToHost:
-      return cu::MemcpyDtoHAsync(to, to_device_pointer(from), bytes, stream);
-    case cudaMemcpyDeviceToDevice:
-      return cu::MemcpyDtoDAsync(to_device_pointer(to), to_device_pointer(from), bytes, stream);
-    default:
-      return cu::MemcpyAsync(to_device_pointer(to), to_device_pointer(from), bytes, stream);
-  }
+  return queue_bytes(to, from, bytes, kind, stream);
 }
 
 template <class Submit, class... Stream>
@@ -87,10 +95,13 @@ cudaError_t copy_rows(const MemoryWork& work, Submit submit, Stream... stream) {
 }
 
 template <class Copies>
-cudaError_t copy_rows_blocking(MemoryWork work) {
-  work.stream = Copies::stream();
+cudaError_t copy_rows_blocking(CUstream own, MemoryWork work) {
+  work.stream = own != nullptr ? own : Copies::stream();
   work.call = MemoryWork::Call::kBlocking;
-  return copy_rows(work, Copies::kRows);
+  return copy_rows(work, [&](const CUDA_MEMCPY2D* copy) {
+    if (own == nullptr) return Copies::kRows(copy);
+    return run_blocking(own, work.to, work.from, [&] { return cu::Memcpy2DAsync(copy, own); });
+  });
 }
 
 // Part of a variable.
@@ -121,17 +132,17 @@ cudaError_t find_symbol_range(const SymbolRange& range, cudaMemcpyKind kind, cud
 }
 
 template <class Copies>
-cudaError_t copy_to_symbol(const SymbolRange& to, const void* from, cudaMemcpyKind kind) {
+cudaError_t copy_to_symbol(CUstream own, const SymbolRange& to, const void* from, cudaMemcpyKind kind) {
   void* address = nullptr;
   TRY(find_symbol_range(to, kind, cudaMemcpyHostToDevice, /*blocking=*/true, address));
-  return copy_bytes<Copies>(address, from, to.bytes, kind, MemoryWork::Call::kBlockingOnSymbol);
+  return copy_bytes<Copies>(own, address, from, to.bytes, kind, MemoryWork::Call::kBlockingOnSymbol);
 }
 
 template <class Copies>
-cudaError_t copy_from_symbol(void* to, const SymbolRange& from, cudaMemcpyKind kind) {
+cudaError_t copy_from_symbol(CUstream own, void* to, const SymbolRange& from, cudaMemcpyKind kind) {
   void* address = nullptr;
   TRY(find_symbol_range(from, kind, cudaMemcpyDeviceToHost, /*blocking=*/true, address));
-  return copy_bytes<Copies>(to, address, from.bytes, kind);
+  return copy_bytes<Copies>(own, to, address, from.bytes, kind);
 }
 
 }  // namespace
@@ -139,14 +150,14 @@ cudaError_t copy_from_symbol(void* to, const SymbolRange& from, cudaMemcpyKind k
 extern "C" {
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
-  return entry([&] { return copy_bytes<LegacyCopies>(to, from, bytes, kind); });
+  return entry_blocking([&](CUstream own) { return copy_bytes<LegacyCopies>(own, to, from, bytes, kind); });
 }
 cudaError_t cudaMemcpy_ptds(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
-  return entry([&] { return copy_bytes<PerThreadCopies>(to, from, bytes, kind); });
+  return entry_blocking([&](CUstream own) { return copy_bytes<PerThreadCopies>(own, to, from, bytes, kind); });
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
-  return entry([&] { return copy_bytes_async(to, from, bytes, kind, stream); });
+  return entry(stream, [&] { return copy_bytes_async(to, from, bytes, kind, stream); });
 }
 cudaError_t cudaMemcpyAsync_ptsz(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
   return cudaMemcpyAsync(to, from, bytes, kind, per_thread(stream));
@@ -154,20 +165,20 @@ cudaError_t cudaMemcpyAsync_ptsz(void* to, const void* from, size_t bytes, cudaM
 
 cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
                          cudaMemcpyKind kind) {
-  return entry([&] {
-    return copy_rows_blocking<LegacyCopies>({to, from, {}, width, height, to_pitch, from_pitch, kind, nullptr});
+  return entry_blocking([&](CUstream own) {
+    return copy_rows_blocking<LegacyCopies>(own, {to, from, {}, width, height, to_pitch, from_pitch, kind, nullptr});
   });
 }
 cudaError_t cudaMemcpy2D_ptds(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                               size_t height, cudaMemcpyKind kind) {
-  return entry([&] {
-    return copy_rows_blocking<PerThreadCopies>({to, from, {}, width, height, to_pitch, from_pitch, kind, nullptr});
+  return entry_blocking([&](CUstream own) {
+    return copy_rows_blocking<PerThreadCopies>(own, {to, from, {}, width, height, to_pitch, from_pitch, kind, nullptr});
   });
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                               size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     return copy_rows({to, from, {}, width, height, to_pitch, from_pitch, kind, stream}, cu::Memcpy2DAsync, stream);
   });
 }
@@ -177,23 +188,31 @@ cudaError_t cudaMemcpy2DAsync_ptsz(void* to, size_t to_pitch, const void* from, 
 }
 
 cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind) {
-  return entry([&] { return copy_to_symbol<LegacyCopies>({symbol, offset, bytes}, from, kind); });
+  return entry_blocking([&](CUstream own) {
+    return copy_to_symbol<LegacyCopies>(own, {symbol, offset, bytes}, from, kind);
+  });
 }
 cudaError_t cudaMemcpyToSymbol_ptds(const void* symbol, const void* from, size_t bytes, size_t offset,
                                     cudaMemcpyKind kind) {
-  return entry([&] { return copy_to_symbol<PerThreadCopies>({symbol, offset, bytes}, from, kind); });
+  return entry_blocking([&](CUstream own) {
+    return copy_to_symbol<PerThreadCopies>(own, {symbol, offset, bytes}, from, kind);
+  });
 }
 
 cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind) {
-  return entry([&] { return copy_from_symbol<LegacyCopies>(to, {symbol, offset, bytes}, kind); });
+  return entry_blocking([&](CUstream own) {
+    return copy_from_symbol<LegacyCopies>(own, to, {symbol, offset, bytes}, kind);
+  });
 }
 cudaError_t cudaMemcpyFromSymbol_ptds(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind) {
-  return entry([&] { return copy_from_symbol<PerThreadCopies>(to, {symbol, offset, bytes}, kind); });
+  return entry_blocking([&](CUstream own) {
+    return copy_from_symbol<PerThreadCopies>(own, to, {symbol, offset, bytes}, kind);
+  });
 }
 
 cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
                                     cudaMemcpyKind kind, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     void* to = nullptr;
     TRY(find_symbol_range({symbol, offset, bytes}, kind, cudaMemcpyHostToDevice, /*blocking=*/false, to));
     return copy_bytes_async(to, from, bytes, kind, stream);
@@ -206,7 +225,7 @@ cudaError_t cudaMemcpyToSymbolAsync_ptsz(const void* symbol, const void* from, s
 
 cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind,
                                       cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     void* from = nullptr;
     TRY(find_symbol_range({symbol, offset, bytes}, kind, cudaMemcpyDeviceToHost, /*blocking=*/false, from));
     return copy_bytes_async(to, from, bytes, kind, stream);

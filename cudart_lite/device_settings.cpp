@@ -14,7 +14,11 @@ static_assert(same_value(cudaSharedMemBankSizeEightByte, CU_SHARED_MEM_CONFIG_EI
 extern "C" {
 
 cudaError_t cudaDeviceSynchronize() {
-  return entry([] { return cu::CtxSynchronize(); });
+  return entry([] {
+    OwnStream* own = nullptr;
+    TRY(find_own_stream(own));
+    return own != nullptr ? own->wait_for_all() : cu::CtxSynchronize();
+  });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {

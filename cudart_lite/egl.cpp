@@ -5,6 +5,18 @@
 
 using namespace cudart_lite_impl;
 
+namespace {
+
+// These calls take their stream by an address, which may be null. `body` takes the one to pass on.
+template <class Body>
+cudaError_t using_stream_at(cudaStream_t* address, Body&& body) {
+  if (!is_in_own_stream_scene()) return body(address);
+  cudaStream_t stream = address != nullptr ? *address : nullptr;
+  return using_stream(stream, [&] { return body(&stream); });
+}
+
+}  // namespace
+
 extern "C" {
 
 cudaError_t cudaGraphicsEGLRegisterImage(cudaGraphicsResource_t* resource, void* image, unsigned flags) {
@@ -50,14 +62,20 @@ cudaError_t cudaEGLStreamConsumerDisconnect(EglConnection* connection) {
 
 cudaError_t cudaEGLStreamConsumerAcquireFrame(EglConnection* connection, cudaGraphicsResource_t* resource,
                                               cudaStream_t* stream, unsigned timeout) {
-  return entry(
-      [&] { return cu::EGLStreamConsumerAcquireFrame(connection, to_driver_resources(resource), stream, timeout); });
+  return entry([&] {
+    return using_stream_at(stream, [&](CUstream* used) {
+      return cu::EGLStreamConsumerAcquireFrame(connection, to_driver_resources(resource), used, timeout);
+    });
+  });
 }
 
 cudaError_t cudaEGLStreamConsumerReleaseFrame(EglConnection* connection, cudaGraphicsResource_t resource,
                                               cudaStream_t* stream) {
-  return entry_borrowing(
-      [&] { return cu::EGLStreamConsumerReleaseFrame(connection, to_driver_resource(resource), stream); });
+  return entry_borrowing([&] {
+    return using_stream_at(stream, [&](CUstream* used) {
+      return cu::EGLStreamConsumerReleaseFrame(connection, to_driver_resource(resource), used);
+    });
+  });
 }
 
 cudaError_t cudaEGLStreamProducerConnect(EglConnection* connection, void* egl_stream, int width, int height) {
@@ -72,7 +90,8 @@ cudaError_t cudaEGLStreamProducerPresentFrame(EglConnection* connection, EglFram
   return entry([&] {
     DriverEglFrame converted{};
     TRY(to_driver_frame(frame, converted));
-    return cu::EGLStreamProducerPresentFrame(connection, converted, stream);
+    return using_stream_at(
+        stream, [&](CUstream* used) { return cu::EGLStreamProducerPresentFrame(connection, converted, used); });
   });
 }
 
@@ -80,7 +99,8 @@ cudaError_t cudaEGLStreamProducerReturnFrame(EglConnection* connection, EglFrame
   return entry([&] {
     DriverEglFrame returned{};
     TRY(require(frame, "the address for the frame"));
-    TRY(cu::EGLStreamProducerReturnFrame(connection, &returned, stream));
+    TRY(using_stream_at(stream,
+                        [&](CUstream* used) { return cu::EGLStreamProducerReturnFrame(connection, &returned, used); }));
     return to_runtime_frame(returned, *frame);
   });
 }

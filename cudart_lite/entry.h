@@ -9,6 +9,7 @@
 #include "driver/devices.h"
 #include "driver/driver.h"
 #include "scene/arrivals.h"
+#include "scene/stream_use.h"
 
 namespace cudart_lite_impl {
 
@@ -77,6 +78,29 @@ cudaError_t entry(Body&& body, const char* function = CALLER_NAME) {
         return body();
       },
       function);
+}
+
+// Runs `body`, which adds work to `stream`. In a scene with its own, that first takes the place of stream 0, so `body`
+// must capture `stream` by reference.
+template <class Body>
+cudaError_t using_stream(cudaStream_t& stream, Body&& body) {
+  StreamUse use;
+  TRY(use.begin(stream));
+  return body();
+}
+
+// The usual form, for such work.
+template <class Body>
+cudaError_t entry(cudaStream_t& stream, Body&& body, const char* function = CALLER_NAME) {
+  return entry([&] { return using_stream(stream, body); }, function);
+}
+
+// For work on stream 0 by a call that takes no stream. `body` takes the scene's own stream, or null.
+template <class Body>
+cudaError_t entry_blocking(Body&& body, const char* function = CALLER_NAME) {
+  cudaStream_t own = nullptr;
+  return entry(
+      own, [&] { return body(own); }, function);
 }
 
 }  // namespace cudart_lite_impl

@@ -41,14 +41,14 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  return entry([&] { return record_event(event, stream); });
+  return entry(stream, [&] { return record_event(event, stream); });
 }
 cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t stream) {
   return cudaEventRecord(event, per_thread(stream));
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(check_flags(flags, cudaEventRecordExternal));
     return flags == 0 ? record_event(event, stream) : cu::EventRecordWithFlags(event, stream, flags);
   });

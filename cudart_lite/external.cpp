@@ -128,7 +128,7 @@ cudaError_t cudaDestroyExternalSemaphore(cudaExternalSemaphore_t semaphore) {
 cudaError_t CURRENT_FORM(cudaSignalExternalSemaphoresAsync, )(const cudaExternalSemaphore_t* semaphores,
                                                               const cudaExternalSemaphoreSignalParams* parameters,
                                                               unsigned count, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(check_semaphore_flags(parameters, count, cudaExternalSemaphoreSignalSkipNvSciBufMemSync));
     return cu::SignalExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores),
                                              as_driver<CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS>(parameters), count,
@@ -160,7 +160,7 @@ cudaError_t CURRENT_FORM(cudaWaitExternalSemaphoresAsync, _ptsz)(const cudaExter
 cudaError_t cudaSignalExternalSemaphoresAsync(const cudaExternalSemaphore_t* semaphores,
                                               const cudaExternalSemaphoreSignalParams_v1* parameters, unsigned count,
                                               cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     const auto current = widen_parameters<CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS>(parameters, count);
     TRY(check_semaphore_flags(parameters, count, cudaExternalSemaphoreSignalSkipNvSciBufMemSync));
     return cu::SignalExternalSemaphoresAsync(as_driver<CUexternalSemaphore>(semaphores), current.get(), count, stream);

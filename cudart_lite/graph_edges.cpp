@@ -90,7 +90,7 @@ cudaError_t cudaStreamGetCaptureInfo_v3_ptsz(cudaStream_t stream, cudaStreamCapt
 
 cudaError_t cudaStreamUpdateCaptureDependencies_v2(cudaStream_t stream, cudaGraphNode_t* tails,
                                                    const cudaGraphEdgeData* data, size_t count, unsigned flags) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(check_flags(flags, cudaStreamSetCaptureDependencies));
     TRY(check_edges(data, count));
     if (takes_older_form(cu::StreamUpdateCaptureDependencies_edge_data, data))
@@ -129,7 +129,7 @@ cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t
 
 cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* tails, size_t count,
                                                 unsigned flags) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(check_flags(flags, cudaStreamSetCaptureDependencies));
     return cu::StreamUpdateCaptureDependencies(stream, tails, count, flags);
   });

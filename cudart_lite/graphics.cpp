@@ -21,7 +21,7 @@ cudaError_t cudaGraphicsResourceSetMapFlags(cudaGraphicsResource_t resource, uns
 }
 
 cudaError_t cudaGraphicsMapResources(int count, cudaGraphicsResource_t* resources, cudaStream_t stream) {
-  return entry([&] { return cu::GraphicsMapResources(count, to_driver_resources(resources), stream); });
+  return entry(stream, [&] { return cu::GraphicsMapResources(count, to_driver_resources(resources), stream); });
 }
 
 cudaError_t cudaGraphicsUnmapResources(int count, cudaGraphicsResource_t* resources, cudaStream_t stream) {

@@ -134,14 +134,14 @@ cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, 
 }
 
 cudaError_t cudaGraphUpload(cudaGraphExec_t exec, cudaStream_t stream) {
-  return entry([&] { return cu::GraphUpload(exec, stream); });
+  return entry(stream, [&] { return cu::GraphUpload(exec, stream); });
 }
 cudaError_t cudaGraphUpload_ptsz(cudaGraphExec_t exec, cudaStream_t stream) {
   return cudaGraphUpload(exec, per_thread(stream));
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream) {
-  return entry([&] { return cu::GraphLaunch(exec, stream); });
+  return entry(stream, [&] { return cu::GraphLaunch(exec, stream); });
 }
 cudaError_t cudaGraphLaunch_ptsz(cudaGraphExec_t exec, cudaStream_t stream) {
   return cudaGraphLaunch(exec, per_thread(stream));

@@ -16,13 +16,16 @@ NEVER_INLINE cudaError_t run_refused_launch(CUresult result, const Launch& launc
   return entry_without_driver([&] { return handle_refusal(result, launch); }, function);
 }
 
+// No scene with its own stream takes the direct way, so there a twin's stream 0 is the thread's without asking.
+template <bool IsTwin>
 ALWAYS_INLINE cudaError_t run_plain_launch(const void* kernel, const dim3& grid, const dim3& block, void** arguments,
-                                           size_t shared_bytes, cudaStream_t stream,
-                                           const char* function = CALLER_NAME) {
-  const std::optional<CUresult> result = launch_directly(kernel, grid, block, arguments, shared_bytes, stream);
+                                           size_t shared_bytes, cudaStream_t stream, const char* function) {
+  const cudaStream_t direct = IsTwin && stream == nullptr ? cudaStreamPerThread : stream;
+  const std::optional<CUresult> result = launch_directly(kernel, grid, block, arguments, shared_bytes, direct);
   if (result == CUDA_SUCCESS) [[likely]]
     return cudaSuccess;
-  const Launch launch = plain_launch(kernel, grid, block, arguments, shared_bytes, stream);
+  const Launch launch =
+      plain_launch(kernel, grid, block, arguments, shared_bytes, IsTwin ? per_thread(stream) : stream);
   return result ? run_refused_launch(*result, launch, function) : run_launch(launch, function);
 }
 
@@ -114,20 +117,20 @@ cudaError_t __cudaGetKernel(CUkernel* handle, const void* kernel) {
 
 cudaError_t __cudaLaunchKernel(CUkernel kernel, dim3 grid, dim3 block, void** args, size_t shared,
                                cudaStream_t stream) {
-  return run_plain_launch(kernel, grid, block, args, shared, stream, "<<<>>>");
+  return run_plain_launch</*IsTwin=*/false>(kernel, grid, block, args, shared, stream, "<<<>>>");
 }
 cudaError_t __cudaLaunchKernel_ptsz(CUkernel kernel, dim3 grid, dim3 block, void** args, size_t shared,
                                     cudaStream_t stream) {
-  return __cudaLaunchKernel(kernel, grid, block, args, shared, per_thread(stream));
+  return run_plain_launch</*IsTwin=*/true>(kernel, grid, block, args, shared, stream, "<<<>>>");
 }
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
                              cudaStream_t stream) {
-  return run_plain_launch(kernel, grid, block, args, shared, stream);
+  return run_plain_launch</*IsTwin=*/false>(kernel, grid, block, args, shared, stream, "cudaLaunchKernel");
 }
 cudaError_t cudaLaunchKernel_ptsz(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
                                   cudaStream_t stream) {
-  return cudaLaunchKernel(kernel, grid, block, args, shared, per_thread(stream));
+  return run_plain_launch</*IsTwin=*/true>(kernel, grid, block, args, shared, stream, "cudaLaunchKernel");
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
@@ -155,6 +158,9 @@ cudaError_t cudaLaunchCooperativeKernelMultiDevice(cudaLaunchParams* launches, u
     for (const cudaLaunchParams& each : std::span(launches, count)) {
       CUcontext context = nullptr;
       CUfunction function = nullptr;
+      cudaStream_t stream = each.stream;
+      // The scene waits for this stream too. The call refuses stream 0, and orders the streams itself.
+      if (stream != nullptr) TRY(using_stream(stream, [] { return cudaSuccess; }));
       ScopedContext scope;
       TRY(cu::StreamGetCtx(each.stream, &context));
       TRY(scope.enter(context));

@@ -107,7 +107,7 @@ cudaError_t cudaMemAdvise(const void* start, size_t bytes, cudaMemoryAdvise advi
 }
 
 cudaError_t cudaMemPrefetchAsync(const void* start, size_t bytes, int ordinal, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     return cu::MemPrefetchAsyncByDevice(to_device_pointer(start), bytes, driver_device_or_absent(ordinal), stream);
   });
 }
@@ -127,7 +127,7 @@ cudaError_t BY_LOCATION(cudaMemAdvise, )(const void* start, size_t bytes, cudaMe
 
 cudaError_t BY_LOCATION(cudaMemPrefetchAsync, )(const void* start, size_t bytes, cudaMemLocation location,
                                                 unsigned flags, cudaStream_t stream) {
-  return entry([&] { return prefetch(to_device_pointer(start), bytes, location, flags, stream); });
+  return entry(stream, [&] { return prefetch(to_device_pointer(start), bytes, location, flags, stream); });
 }
 cudaError_t BY_LOCATION(cudaMemPrefetchAsync, _ptsz)(const void* start, size_t bytes, cudaMemLocation location,
                                                      unsigned flags, cudaStream_t stream) {
@@ -139,7 +139,7 @@ cudaError_t BY_LOCATION(cudaMemPrefetchAsync, _ptsz)(const void* start, size_t b
 cudaError_t cudaMemPrefetchBatchAsync(void** ranges, size_t* sizes, size_t count, cudaMemLocation* locations,
                                       size_t* firsts, size_t location_count, unsigned long long flags,
                                       cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     return prefetch_batch(cu::MemPrefetchBatchAsync, ranges, sizes, count, locations, firsts, location_count, flags,
                           stream);
   });
@@ -153,7 +153,7 @@ cudaError_t cudaMemPrefetchBatchAsync_ptsz(void** ranges, size_t* sizes, size_t 
 cudaError_t cudaMemDiscardAndPrefetchBatchAsync(void** ranges, size_t* sizes, size_t count, cudaMemLocation* locations,
                                                 size_t* firsts, size_t location_count, unsigned long long flags,
                                                 cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     return prefetch_batch(cu::MemDiscardAndPrefetchBatchAsync, ranges, sizes, count, locations, firsts, location_count,
                           flags, stream);
   });
@@ -167,7 +167,7 @@ cudaError_t cudaMemDiscardAndPrefetchBatchAsync_ptsz(void** ranges, size_t* size
 
 cudaError_t cudaMemDiscardBatchAsync(void** ranges, size_t* sizes, size_t count, unsigned long long flags,
                                      cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(check_flags(flags, 0));
     return cu::MemDiscardBatchAsync(to_device_output(ranges), sizes, count, flags, stream);
   });
@@ -180,7 +180,7 @@ cudaError_t cudaMemDiscardBatchAsync_ptsz(void** ranges, size_t* sizes, size_t c
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* start, size_t bytes, unsigned flags) {
   static_assert(cudaMemAttachSingle == CU_MEM_ATTACH_SINGLE);
-  return entry([&] {
+  return entry(stream, [&] {
     // The driver crashes on this.
     if (flags == 0) return fail(cudaErrorInvalidValue, "the flags name no cudaMemAttach mode");
     TRY(check_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost | cudaMemAttachSingle));

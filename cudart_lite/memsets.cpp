@@ -1,5 +1,6 @@
 // 1D, 2D and 3D memsets.
 #include "cudart_lite/entry.h"
+#include "driver/blocking_call.h"
 #include "launch/frame_hooks.h"
 
 using namespace cudart_lite_impl;
@@ -21,18 +22,22 @@ Recorded offer_fill(void* to, size_t pitch, int value, size_t width, size_t rows
 template <auto SetLine, auto SetRows, bool IsPerThread>
 struct BlockingMemset {
   int value;
+  CUstream own;  // the scene's stream 0, or null
 
   cudaError_t line(void* to, size_t bytes) const {
     if (const Recorded recorded = offer_rows(to, 0, bytes, 1)) return *recorded;
-    return SetLine(to_device_pointer(to), value, bytes);
+    if (own == nullptr) return SetLine(to_device_pointer(to), value, bytes);
+    return run_blocking(own, to, nullptr, [&] { return cu::MemsetD8Async(to_device_pointer(to), value, bytes, own); });
   }
   cudaError_t rows(void* to, size_t pitch, size_t width, size_t height) const {
     if (const Recorded recorded = offer_rows(to, pitch, width, height)) return *recorded;
-    return SetRows(to_device_pointer(to), pitch, value, width, height);
+    if (own == nullptr) return SetRows(to_device_pointer(to), pitch, value, width, height);
+    return run_blocking(own, to, nullptr,
+                        [&] { return cu::MemsetD2D8Async(to_device_pointer(to), pitch, value, width, height, own); });
   }
   Recorded offer_rows(void* to, size_t pitch, size_t width, size_t height) const {
-    return offer_fill(to, pitch, value, width, height, IsPerThread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY,
-                      MemoryWork::Call::kBlocking);
+    CUstream stream = IsPerThread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    return offer_fill(to, pitch, value, width, height, own != nullptr ? own : stream, MemoryWork::Call::kBlocking);
   }
 };
 using LegacyMemset = BlockingMemset<cu::MemsetD8, cu::MemsetD2D8, false>;
@@ -99,28 +104,28 @@ cudaError_t set_box(Memset set, const cudaPitchedPtr& volume, const cudaExtent& 
 extern "C" {
 
 cudaError_t cudaMemset(void* to, int value, size_t bytes) {
-  return entry([&] { return set_line(LegacyMemset{value}, to, bytes); });
+  return entry_blocking([&](CUstream own) { return set_line(LegacyMemset{value, own}, to, bytes); });
 }
 cudaError_t cudaMemset_ptds(void* to, int value, size_t bytes) {
-  return entry([&] { return set_line(PerThreadMemset{value}, to, bytes); });
+  return entry_blocking([&](CUstream own) { return set_line(PerThreadMemset{value, own}, to, bytes); });
 }
 
 cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
-  return entry([&] { return set_line(AsyncMemset{value, stream}, to, bytes); });
+  return entry(stream, [&] { return set_line(AsyncMemset{value, stream}, to, bytes); });
 }
 cudaError_t cudaMemsetAsync_ptsz(void* to, int value, size_t bytes, cudaStream_t stream) {
   return cudaMemsetAsync(to, value, bytes, per_thread(stream));
 }
 
 cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
-  return entry([&] { return set_rows(LegacyMemset{value}, to, pitch, width, height); });
+  return entry_blocking([&](CUstream own) { return set_rows(LegacyMemset{value, own}, to, pitch, width, height); });
 }
 cudaError_t cudaMemset2D_ptds(void* to, size_t pitch, int value, size_t width, size_t height) {
-  return entry([&] { return set_rows(PerThreadMemset{value}, to, pitch, width, height); });
+  return entry_blocking([&](CUstream own) { return set_rows(PerThreadMemset{value, own}, to, pitch, width, height); });
 }
 
 cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream) {
-  return entry([&] { return set_rows(AsyncMemset{value, stream}, to, pitch, width, height); });
+  return entry(stream, [&] { return set_rows(AsyncMemset{value, stream}, to, pitch, width, height); });
 }
 cudaError_t cudaMemset2DAsync_ptsz(void* to, size_t pitch, int value, size_t width, size_t height,
                                    cudaStream_t stream) {
@@ -128,14 +133,14 @@ cudaError_t cudaMemset2DAsync_ptsz(void* to, size_t pitch, int value, size_t wid
 }
 
 cudaError_t cudaMemset3D(cudaPitchedPtr volume, int value, cudaExtent box) {
-  return entry([&] { return set_box(LegacyMemset{value}, volume, box); });
+  return entry_blocking([&](CUstream own) { return set_box(LegacyMemset{value, own}, volume, box); });
 }
 cudaError_t cudaMemset3D_ptds(cudaPitchedPtr volume, int value, cudaExtent box) {
-  return entry([&] { return set_box(PerThreadMemset{value}, volume, box); });
+  return entry_blocking([&](CUstream own) { return set_box(PerThreadMemset{value, own}, volume, box); });
 }
 
 cudaError_t cudaMemset3DAsync(cudaPitchedPtr volume, int value, cudaExtent box, cudaStream_t stream) {
-  return entry([&] { return set_box(AsyncMemset{value, stream}, volume, box); });
+  return entry(stream, [&] { return set_box(AsyncMemset{value, stream}, volume, box); });
 }
 cudaError_t cudaMemset3DAsync_ptsz(cudaPitchedPtr volume, int value, cudaExtent box, cudaStream_t stream) {
   return cudaMemset3DAsync(volume, value, box, per_thread(stream));

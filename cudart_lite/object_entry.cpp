@@ -44,8 +44,11 @@ cudaError_t revive_context() {
   return revive_any_context(found);
 }
 
-cudaError_t prepare_stream(cudaStream_t stream) {
-  if (is_default_stream(stream)) return ensure_started_in_context();
+cudaError_t prepare_stream(cudaStream_t& stream) {
+  if (is_default_stream(stream)) {
+    TRY(ensure_started_in_context());
+    return map_stream(stream);
+  }
   bool found = false;
   TRY(revive_any_context(found));
   if (!found) note_context_of(stream);

@@ -8,8 +8,8 @@ namespace cudart_lite_impl {
 
 // Like ensure_context(), but a thread that has none is left so.
 cudaError_t revive_context();
-// The same, but a default stream belongs to the thread's own device, so it gets a context.
-cudaError_t prepare_stream(cudaStream_t stream);
+// The same, but a default stream belongs to the thread's own device, so it gets a context. It maps stream 0.
+cudaError_t prepare_stream(cudaStream_t& stream);
 
 // Lends a context to a thread that has none, until the end of the scope.
 class BorrowedContext {
@@ -58,7 +58,7 @@ cudaError_t entry_on_object(Body&& body, const char* function = CALLER_NAME) {
 }
 
 template <class Body>
-cudaError_t entry_on_stream(cudaStream_t stream, Body&& body, const char* function = CALLER_NAME) {
+cudaError_t entry_on_stream(cudaStream_t& stream, Body&& body, const char* function = CALLER_NAME) {
   return entry_without_driver(
       [&] {
         TRY(prepare_stream(stream));
@@ -80,9 +80,9 @@ cudaError_t entry_borrowing(Body&& body, const char* function = CALLER_NAME) {
 
 // The same, for work that goes into a stream.
 template <class Body>
-cudaError_t entry_borrowing(cudaStream_t stream, Body&& body, const char* function = CALLER_NAME) {
+cudaError_t entry_borrowing(cudaStream_t& stream, Body&& body, const char* function = CALLER_NAME) {
   return entry_on_stream(
-      stream, [&] { return in_borrowed_context(nullptr, body); }, function);
+      stream, [&] { return in_borrowed_context(nullptr, [&] { return using_stream(stream, body); }); }, function);
 }
 
 // The same, for calls that free something: see entry_to_free().

@@ -85,7 +85,7 @@ cudaError_t cudaGLMapBufferObject(void** pointer, unsigned buffer) {
 
 cudaError_t cudaGLMapBufferObjectAsync(void** pointer, unsigned buffer, cudaStream_t stream) {
   size_t bytes = 0;
-  return entry([&] { return cu::GLMapBufferObjectAsync(to_device_output(pointer), &bytes, buffer, stream); });
+  return entry(stream, [&] { return cu::GLMapBufferObjectAsync(to_device_output(pointer), &bytes, buffer, stream); });
 }
 
 cudaError_t cudaGLUnmapBufferObject(unsigned buffer) {

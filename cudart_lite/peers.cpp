@@ -92,7 +92,7 @@ cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_d
 cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes,
                                 cudaStream_t stream) {
   return entry(
-      [&] { return copy_between_peers(cu::MemcpyPeerAsync, to, to_device, from, from_device, bytes, stream); });
+      stream, [&] { return copy_between_peers(cu::MemcpyPeerAsync, to, to_device, from, from_device, bytes, stream); });
 }
 
 cudaError_t cudaDeviceFlushGPUDirectRDMAWrites(cudaFlushGPUDirectRDMAWritesTarget target,

@@ -53,7 +53,7 @@ cudaError_t with_pool_location(const cudaMemLocation* location, cudaMemAllocatio
 extern "C" {
 
 cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     return allocate_unless_empty(pointer, bytes,
                                  [&] { return allocate_in_order(cu::MemAllocAsync, pointer, bytes, stream); });
   });
@@ -63,7 +63,7 @@ cudaError_t cudaMallocAsync_ptsz(void** pointer, size_t bytes, cudaStream_t stre
 }
 
 cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
-  return entry([&] {
+  return entry(stream, [&] {
     return allocate_unless_empty(
         pointer, bytes, [&] { return allocate_in_order(cu::MemAllocFromPoolAsync, pointer, bytes, stream, pool); });
   });
@@ -76,6 +76,8 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return entry_to_free([&] {
     TRY(is_default_stream(stream) ? prepare_to_free(pointer) : revive_context());
     if (pointer == nullptr) return cudaSuccess;
+    StreamUse use;
+    TRY(use.begin(stream));
     return free_allocation(pointer, [&] { return free_in_order(pointer, stream); });
   });
 }

@@ -1,7 +1,9 @@
 // Creating, entering and preparing scenes, and their images and symbols.
+#include "base/log.h"
 #include "cudart_lite/entry.h"
 #include "cudart_lite/growing_struct.h"
 #include "frames/transfer_kernels.h"
+#include "launch/frame_hooks.h"
 #include "launch/profiler.h"
 #include "scene/accounts.h"
 #include "scene/catalog.h"
@@ -33,6 +35,12 @@ cudaError_t instance_entry(cudartLiteScene_t handle, Body&& body, const char* fu
   return entry_without_context([&] { return inside_scene(handle, body); }, function);
 }
 
+// Frames and other scenes let go of it here, and it is destroyed with the last reference to its scene.
+void forget_own_stream(const Scene& scene) {
+  OwnStream* const own = scene.settings().own_stream.get();
+  if (own != nullptr && own->is_alive()) clean_up("ending a scene's stream", [&] { return forget_stream(own->get()); });
+}
+
 ByteSpan bytes_at(const void* data, size_t size) { return {static_cast<const std::byte*>(data), size}; }
 
 }  // namespace
@@ -52,7 +60,9 @@ cudaError_t cudartLiteSceneCreate(cudartLiteScene_t* scene, const cudartLiteScen
 cudaError_t cudartLiteSceneDestroy(cudartLiteScene_t scene) {
   return scene_entry(scene, [&](const Scene& found) {
     if (!found.is_entered()) collect_timings();
-    return destroy_scene(scene);
+    TRY(destroy_scene(scene));
+    forget_own_stream(found);
+    return cudaSuccess;
   });
 }
 
@@ -84,9 +94,11 @@ cudaError_t cudartLiteSceneGetCurrent(cudartLiteScene_t* scene) {
 cudaError_t cudartLiteSceneGetInfo(cudartLiteScene_t scene, cudartLiteSceneInfo* info) {
   return scene_entry(scene, [&](Scene& found) {
     const Account& account = *found.settings().account;
+    cudaStream_t stream = nullptr;
+    TRY(stream_for_host(found, stream));
     return write_struct<cudartLiteSceneInfo>(
         {0, found.name(), found.settings().context.handle, account.in_use, account.peak, account.allocations,
-         found.loaded_count(), found.late_loads()},
+         found.loaded_count(), found.late_loads(), stream},
         info);
   });
 }

@@ -13,7 +13,7 @@ static_assert(same_value(cudaStreamCaptureModeRelaxed, CU_STREAM_CAPTURE_MODE_RE
 extern "C" {
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
     return begin_counted_capture(
         [&] { return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)); });
@@ -27,7 +27,7 @@ cudaError_t cudaStreamBeginCapture_ptsz(cudaStream_t stream, cudaStreamCaptureMo
 cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t* after,
                                           const cudaGraphEdgeData* edge_data, size_t count,
                                           cudaStreamCaptureMode mode) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
     TRY(check_edges(edge_data, count));
     return begin_counted_capture([&] {
@@ -44,7 +44,7 @@ cudaError_t cudaStreamBeginCaptureToGraph_ptsz(cudaStream_t stream, cudaGraph_t 
 #endif
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  return entry([&] { return note_capture_ended(cu::StreamEndCapture(stream, graph)); });
+  return entry(stream, [&] { return note_capture_ended(cu::StreamEndCapture(stream, graph)); });
 }
 cudaError_t cudaStreamEndCapture_ptsz(cudaStream_t stream, cudaGraph_t* graph) {
   return cudaStreamEndCapture(per_thread(stream), graph);

@@ -1,5 +1,6 @@
 // Streams, and host code that runs in their order.
 #include <memory>
+#include <utility>
 
 #include "cudart_lite/attribute_checks.h"
 #include "cudart_lite/object_entry.h"
@@ -16,7 +17,7 @@ static_assert(same_value(cudaStreamAttributeAccessPolicyWindow, CU_STREAM_ATTRIB
 
 namespace {
 
-// A callback is told its stream as the caller spelled it, which for a per-thread twin is not the driver's.
+// A callback is told its stream as the caller spelled it, which for stream 0 may not be the driver's.
 struct StreamCallback {
   cudaStreamCallback_t function;
   cudaStream_t stream;
@@ -37,25 +38,33 @@ cudaError_t add_stream_callback(CUstream stream, const StreamCallback& callback,
   return cudaSuccess;
 }
 
+// One that is created inside a scene with its own stream is among those that the scene waits for.
+template <class Create>
+cudaError_t create_stream(cudaStream_t* stream, unsigned flags, Create create) {
+  OwnStream* own = nullptr;
+  TRY(check_flags(flags, cudaStreamNonBlocking));
+  TRY(find_own_stream(own));
+  TRY(create());
+  const cudaError_t error = own != nullptr ? own->adopt(*stream, flags) : cudaSuccess;
+  if (error != cudaSuccess) (void)cu::StreamDestroy.unordered(std::exchange(*stream, nullptr));
+  return error;
+}
+
 }  // namespace
 
 extern "C" {
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
-  return entry([&] { return cu::StreamCreate(stream, CU_STREAM_DEFAULT); });
+  return entry([&] { return create_stream(stream, 0, [&] { return cu::StreamCreate(stream, CU_STREAM_DEFAULT); }); });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  return entry([&] {
-    TRY(check_flags(flags, cudaStreamNonBlocking));
-    return cu::StreamCreate(stream, flags);
-  });
+  return entry([&] { return create_stream(stream, flags, [&] { return cu::StreamCreate(stream, flags); }); });
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   return entry([&] {
-    TRY(check_flags(flags, cudaStreamNonBlocking));
-    return cu::StreamCreateWithPriority(stream, flags, priority);
+    return create_stream(stream, flags, [&] { return cu::StreamCreateWithPriority(stream, flags, priority); });
   });
 }
 
@@ -68,18 +77,28 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return entry_on_stream(stream, [&] { return cu::StreamSynchronize(stream); });
+  return entry_on_stream(stream, [&] {
+    OwnStream* own = nullptr;
+    TRY(find_own_stream(own));
+    return own != nullptr ? own->wait_for(stream) : cu::StreamSynchronize(stream);
+  });
 }
 cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) { return cudaStreamSynchronize(per_thread(stream)); }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return entry_on_stream(stream, [&] { return cu::StreamQuery(stream); });
+  return entry_on_stream(stream, [&] {
+    OwnStream* own = nullptr;
+    TRY(find_own_stream(own));
+    return own != nullptr ? own->query(stream) : cu::StreamQuery(stream);
+  });
 }
 cudaError_t cudaStreamQuery_ptsz(cudaStream_t stream) { return cudaStreamQuery(per_thread(stream)); }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return entry_on_stream(stream, [&] {
     TRY(check_flags(flags, cudaEventWaitExternal));
+    StreamUse use;
+    TRY(use.begin(stream));
     const Recorded recorded = flags == 0 ? offer(EventWork{EventWork::Kind::kWait, event, stream}) : std::nullopt;
     return recorded ? *recorded : cu::StreamWaitEvent(stream, event, flags);
   });
@@ -117,6 +136,7 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
     CUdevice found = 0;
     TRY(require(device, "device"));
     if (is_default_stream(stream)) TRY(ensure_context());
+    TRY(map_stream(stream));
     TRY(cu::StreamGetDevice(stream, &found));
     if (to_ordinal(found) < 0) return fail(cudaErrorInvalidDevice, "the device list hides this stream's device");
     *device = to_ordinal(found);
@@ -140,7 +160,7 @@ cudaError_t cudaStreamGetAttribute_ptsz(cudaStream_t stream, cudaStreamAttrID id
 }
 
 cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID id, const cudaStreamAttrValue* value) {
-  return entry([&] {
+  return entry(stream, [&] {
     TRY(require(value, "value"));
     TRY(check_attribute(id, *value));
     return cu::StreamSetAttribute(stream, static_cast<CUstreamAttrID>(id), as_driver<CUstreamAttrValue>(value));
@@ -151,24 +171,31 @@ cudaError_t cudaStreamSetAttribute_ptsz(cudaStream_t stream, cudaStreamAttrID id
 }
 
 cudaError_t cudaStreamCopyAttributes(cudaStream_t destination, cudaStream_t source) {
-  return entry([&] { return cu::StreamCopyAttributes(destination, source); });
+  return entry([&] {
+    TRY(map_stream(destination));
+    TRY(map_stream(source));
+    return cu::StreamCopyAttributes(destination, source);
+  });
 }
 cudaError_t cudaStreamCopyAttributes_ptsz(cudaStream_t destination, cudaStream_t source) {
   return cudaStreamCopyAttributes(per_thread(destination), per_thread(source));
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* user_data) {
-  return entry([&] { return cu::LaunchHostFunc(stream, function, user_data); });
+  return entry(stream, [&] { return cu::LaunchHostFunc(stream, function, user_data); });
 }
 cudaError_t cudaLaunchHostFunc_ptsz(cudaStream_t stream, cudaHostFn_t function, void* user_data) {
   return cudaLaunchHostFunc(per_thread(stream), function, user_data);
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
-  return entry([&] { return add_stream_callback(stream, {callback, stream, data}, flags); });
+  const StreamCallback spelled{callback, stream, data};
+  return entry(stream, [&] { return add_stream_callback(stream, spelled, flags); });
 }
 cudaError_t cudaStreamAddCallback_ptsz(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
-  return entry([&] { return add_stream_callback(per_thread(stream), {callback, stream, data}, flags); });
+  const StreamCallback spelled{callback, stream, data};
+  stream = per_thread(stream);
+  return entry(stream, [&] { return add_stream_callback(stream, spelled, flags); });
 }
 
 }  // extern "C"

@@ -88,7 +88,4 @@ inline bool is_default_stream(cudaStream_t stream) {
   return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
 }
 
-// What a per-thread twin passes on: there, stream 0 is the thread's own.
-inline cudaStream_t per_thread(cudaStream_t stream) { return stream != nullptr ? stream : cudaStreamPerThread; }
-
 }  // namespace cudart_lite_impl

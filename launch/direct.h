@@ -17,7 +17,7 @@ ALWAYS_INLINE CUfunction find_direct_function(const void* kernel) {
     return nullptr;
   if (!is_known_context_current(thread_scene.context)) return nullptr;
   Instance& instance = *thread_scene.instance;
-  if (instance.checked) return nullptr;
+  if (!instance.allows_direct_launches) return nullptr;
   const Resolved* const resolved = instance.cache.find(kernel);
   if (resolved == nullptr) [[unlikely]] {
     return instance.driver_handles.find(kernel) != nullptr ? as_function(kernel) : nullptr;

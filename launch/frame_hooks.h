@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "driver/driver.h"
+#include "scene/stream_use.h"
 
 namespace cudart_lite_impl {
 
@@ -108,6 +109,7 @@ cudaError_t allocate_beside_frames(CUstream stream, const Allocate& allocate) {
 // Call these before destroying one: they submit what is recorded for it, and drop its cached graphs.
 // Work that cannot be submitted keeps the stream.
 inline cudaError_t forget_stream(CUstream stream) {
+  TRY(forget_stream_in_scenes(stream));
   TRY(submit_frames_before({CallOrder::Reach::kStream, CallOrder::Waits::kNever, stream}));
   if (const FrameHooks* hooks = frame_hooks.load()) hooks->forget(stream, nullptr);
   return cudaSuccess;

@@ -5,6 +5,7 @@
 #include "launch/profiler.h"
 #include "launch/watch.h"
 #include "scene/faults.h"
+#include "scene/stream_use.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -84,6 +85,17 @@ COLD cudaError_t try_streams_context(cudaError_t error, const Launch& launch) {
   return cudaSuccess;
 }
 
+cudaError_t launch_on_given_stream(const Launch& launch) {
+  const cudaError_t error = launch_in_current_context(launch);
+  return error == cudaSuccess ? error : try_streams_context(error, launch);
+}
+
+NEVER_INLINE cudaError_t launch_on_mapped_stream(Launch launch) {
+  StreamUse use;
+  TRY(use.begin(launch.stream));
+  return launch_on_given_stream(launch);
+}
+
 }  // namespace
 
 CUlaunchConfig driver_config(const Launch& launch) {
@@ -119,8 +131,7 @@ cudaError_t launch_kernel(const Launch& launch) {
     TRY(ensure_started_in_context());
     if (CUcontext context = other_context_of(launch.stream)) return launch_in(context, launch);
   }
-  const cudaError_t error = launch_in_current_context(launch);
-  return error == cudaSuccess ? error : try_streams_context(error, launch);
+  return is_in_own_stream_scene() ? launch_on_mapped_stream(launch) : launch_on_given_stream(launch);
 }
 
 cudaError_t handle_refusal(CUresult result, const Launch& launch) {

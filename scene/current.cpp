@@ -7,6 +7,7 @@
 #include "base/nvtx.h"
 #include "base/os.h"
 #include "driver/devices.h"
+#include "scene/own_stream.h"
 #include "scene/table.h"
 
 namespace cudart_lite_impl {
@@ -19,7 +20,7 @@ struct SceneEntry {
 namespace {
 
 void switch_to(SceneEntry* entry) {
-  thread_scene = {entry, kNoContext, nullptr};
+  thread_scene = {entry, kNoContext, nullptr, entry != nullptr ? entry->scene->settings().own_stream.get() : nullptr};
   scene_switches.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -88,6 +89,7 @@ cudaError_t push_scene(cudartLiteScene_t handle) {
 }
 
 cudaError_t restore_outer_context() {
+  if (thread_scene.own_stream != nullptr) thread_scene.own_stream->give_back_borrowed();
   // Nobody can try again once the scene is left.
   if (pop_context_of(*entered_scene()) != cudaSuccess) TRY(pop_context_of(*entered_scene()));
   CUcontext outer = nullptr;

@@ -12,8 +12,9 @@ struct ThreadScene {
   SceneEntry* innermost;  // null in the default scene
   ContextId context;      // the one that `instance` is for
   Instance* instance;
+  OwnStream* own_stream;  // the innermost scene's, or null
 };
-inline constinit thread_local ThreadScene thread_scene{nullptr, kNoContext, nullptr};
+inline constinit thread_local ThreadScene thread_scene{nullptr, kNoContext, nullptr, nullptr};
 
 // Counts pushes and pops on all threads.
 inline std::atomic<uint64_t> scene_switches{0};

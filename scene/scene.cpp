@@ -96,6 +96,7 @@ cudaError_t Scene::instance_in(const ContextRef& context, Instance*& instance) {
   fresh->scene = this;
   fresh->context = context;
   fresh->checked = settings_.checked;
+  fresh->allows_direct_launches = !settings_.checked && !settings_.own_stream;
   const std::lock_guard lock(mutex_);
   const auto raced = std::ranges::find(instances_, context.id, [](const auto& each) { return each->context.id; });
   instance = raced != instances_.end() ? raced->get() : instances_.emplace_back(std::move(fresh)).get();

@@ -15,6 +15,7 @@
 
 namespace cudart_lite_impl {
 
+class OwnStream;
 class Scene;
 class SymbolIndex;
 struct Account;
@@ -35,6 +36,7 @@ struct Instance {
   Scene* scene = nullptr;
   ContextRef context;
   bool checked = false;
+  bool allows_direct_launches = true;
   AddressCache<Resolved> cache;
   AddressCache<Instance> driver_handles;  // those that the driver has launched here
   AddressCache<Resolved> own_handles;     // those of them that are this scene's kernels
@@ -50,6 +52,7 @@ struct SceneSettings {
   int primary_of = -1;  // the device whose primary context that is; such a scene outlives a reset
   bool checked = false;
   std::shared_ptr<Account> account;
+  std::shared_ptr<OwnStream> own_stream{};  // null if its stream 0 is the context's
 };
 
 // What a scene has under one image's id. Either may be null.

@@ -8,6 +8,7 @@
 #include "scene/accounts.h"
 #include "scene/arrivals.h"
 #include "scene/faults.h"
+#include "scene/own_stream.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -65,6 +66,13 @@ cudaError_t choose_context(const cudartLiteSceneOptions& options, SceneSettings&
   return find_current_primary(settings.primary_of);
 }
 
+cudaError_t add_own_stream(SceneSettings& settings) {
+  ScopedContext scope;
+  TRY(scope.enter(settings.context.handle));
+  settings.own_stream = std::make_shared<OwnStream>();
+  return settings.own_stream->open_in(settings.context);
+}
+
 cudaError_t finish_work(const SceneSettings& settings) {
   ContextRef context = settings.context;
   if (settings.primary_of >= 0) (void)cu::CtxGetId(context.handle, &context.id);
@@ -92,7 +100,7 @@ class Closing {
 Scene& default_scene() { return *global<SceneTable>().unnamed; }
 
 cudaError_t create_scene(const cudartLiteSceneOptions& options, cudartLiteScene_t& handle) {
-  if ((options.flags & ~unsigned{cudartLiteSceneOnDevice | cudartLiteSceneChecked}) != 0) {
+  if ((options.flags & ~unsigned{cudartLiteSceneOnDevice | cudartLiteSceneChecked | cudartLiteSceneOwnStream}) != 0) {
     return fail(cudaErrorInvalidValue, "the options have unknown flags, %#x", options.flags);
   }
   if ((options.allocate == nullptr) != (options.deallocate == nullptr)) {
@@ -106,6 +114,7 @@ cudaError_t create_scene(const cudartLiteSceneOptions& options, cudartLiteScene_
   settings.name = options.name != nullptr ? options.name : "scene " + std::to_string(serial);
   settings.checked = table.checked || (options.flags & cudartLiteSceneChecked) != 0;
   settings.account = std::make_shared<Account>(options);
+  if ((options.flags & cudartLiteSceneOwnStream) != 0) TRY(add_own_stream(settings));
   const auto scene = std::make_shared<Scene>(std::move(settings));
   load_if_eager(*scene);
 

@@ -44,7 +44,10 @@ typedef struct cudartLiteScene_st* cudartLiteScene_t;
 
 enum cudartLiteSceneFlags {
   cudartLiteSceneOnDevice = 1, /* use the primary context of options.device */
-  cudartLiteSceneChecked = 2   /* wait after each launch, and name the kernel that failed */
+  cudartLiteSceneChecked = 2,  /* wait after each launch, and name the kernel that failed */
+  /* Inside the scene, stream 0 is a stream of the scene's, and cudaDeviceSynchronize waits only for the scene's work.
+   */
+  cudartLiteSceneOwnStream = 4
 };
 
 typedef struct cudartLiteSceneOptions {
@@ -69,6 +72,8 @@ typedef struct cudartLiteSceneInfo {
   size_t allocations;
   size_t loadedImages;
   size_t lateLoads; /* loads that the load policy reported or refused */
+  /* The scene's own stream 0, or NULL. The scene destroys it, and has a new one after a reset of its context. */
+  cudaStream_t stream;
 } cudartLiteSceneInfo;
 
 /* Loads nothing, unless CUDA_MODULE_LOADING is EAGER. `options` may be NULL. */

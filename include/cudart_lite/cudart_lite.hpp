@@ -173,6 +173,13 @@ class CUDART_LITE_TYPE Scene : public Outcome {
   CUDART_LITE_LOCAL Entry enter() const { return Entry(handle_); }
   CUDART_LITE_LOCAL cudaError_t prepare() const { return cudartLiteScenePrepare(handle_); }
 
+  // What stream 0 means inside the scene. Null without cudartLiteSceneOwnStream, and after a failure.
+  CUDART_LITE_LOCAL cudaStream_t stream() const {
+    cudartLiteSceneInfo info{};
+    info.size = sizeof info;
+    return cudartLiteSceneGetInfo(handle_, &info) == cudaSuccess ? info.stream : nullptr;
+  }
+
   template <class... Parameters>
   CUDART_LITE_LOCAL Kernel<Parameters...> kernel(const char* name) const {
     const void* found = nullptr;

@@ -1,0 +1,234 @@
+#include "scene/own_stream.h"
+
+#include <algorithm>
+
+#include "base/exceptions.h"
+#include "base/log.h"
+#include "driver/captures.h"
+
+namespace cudart_lite_impl {
+namespace {
+
+// Its address stands for the thread.
+constinit thread_local char this_borrower = 0;
+
+void destroy_own_stream(CUstream stream) {
+  if (stream != nullptr) clean_up("destroying a scene's stream", [&] { return cu::StreamDestroy.unordered(stream); });
+}
+
+}  // namespace
+
+OwnStream::~OwnStream() {
+  if (event_ == nullptr || !context_.is_alive()) return;
+  for (CUstream stream : {get(), stand_ins_[0].stream, stand_ins_[1].stream}) destroy_own_stream(stream);
+  clean_up("destroying a scene's event", [&] { return cu::EventDestroy(event_); });
+}
+
+cudaError_t OwnStream::open_in(const ContextRef& context) {
+  const std::lock_guard lock(mutex_);
+  if (is_open_in(context.id)) return cudaSuccess;
+  CUstream stream = nullptr;
+  CUevent event = nullptr;
+  TRY(cu::StreamCreate(&stream, CU_STREAM_DEFAULT));
+  if (const cudaError_t error = cu::EventCreate(&event, CU_EVENT_DISABLE_TIMING); error != cudaSuccess) {
+    destroy_own_stream(stream);
+    return error;
+  }
+  own_streams_are_used = true;
+  others_.clear();
+  stand_ins_ = {};
+  event_ = event;
+  context_ = context;
+  zero_ = stream;
+  context_id_ = context.id;
+  return cudaSuccess;
+}
+
+bool OwnStream::is_alive() {
+  const std::lock_guard lock(mutex_);
+  return context_.is_alive();
+}
+
+OwnStream::Other* OwnStream::find(CUstream stream) {
+  for (Other& other : others_) {
+    if (other.stream == stream && (other.borrower == nullptr || other.borrower == &this_borrower)) return &other;
+  }
+  return nullptr;
+}
+
+// Null if the work does not run in this context, or the call is about to fail. Asking a stream under capture for its
+// flags would invalidate the capture.
+OwnStream::Other* OwnStream::borrow(CUstream stream) {
+  unsigned flags = 0;
+  if (is_captured(stream) || other_context_of(stream) != nullptr || cu::StreamGetFlags(stream, &flags) != cudaSuccess)
+    return nullptr;
+  const bool is_blocking = stream == CU_STREAM_PER_THREAD || (flags & CU_STREAM_NON_BLOCKING) == 0;
+  has_had_others_ = true;
+  return &others_.emplace_back(Other{stream, &this_borrower, is_blocking});
+}
+
+cudaError_t OwnStream::adopt(CUstream stream, unsigned flags) try {
+  const std::lock_guard lock(mutex_);
+  has_had_others_ = true;
+  others_.push_back({stream, nullptr, (flags & CU_STREAM_NON_BLOCKING) == 0});
+  return cudaSuccess;
+} catch (...) {
+  return fail_from_exception();
+}
+
+// Another thread's per-thread stream has no name here, but the legacy stream waits for it.
+CUstream OwnStream::end_of(const Other& other) {
+  return other.stream == CU_STREAM_PER_THREAD && other.borrower != &this_borrower ? CU_STREAM_LEGACY : other.stream;
+}
+
+// What is captured does not run now, and an event would draw stream 0 into the capture.
+template <class Visit>
+cudaError_t OwnStream::visit_those_ahead(Visit visit) {
+  for (Other& other : others_) {
+    if (other.is_ahead && !is_captured(end_of(other))) TRY(visit(other));
+  }
+  return stand_ins_[1].is_ahead ? visit(stand_ins_[1]) : cudaSuccess;
+}
+
+cudaError_t OwnStream::order(CUstream first, CUstream then) {
+  TRY(cu::EventRecord(event_, first));
+  return cu::StreamWaitEvent(then, event_, 0);
+}
+
+cudaError_t OwnStream::begin_work(CUstream stream) {
+  const CUstream zero = get();
+  if (stream == CU_STREAM_LEGACY || (stream == zero && !has_had_others_)) return cudaSuccess;
+  const std::lock_guard lock(mutex_);
+  if (stream == zero) {
+    return visit_those_ahead([&](Other& other) {
+      if (is_captured(zero)) return cudaSuccess;
+      TRY(order(end_of(other), zero));
+      other.is_ahead = false;
+      return cudaSuccess;
+    });
+  }
+  Other* other = find(stream);
+  if (other == nullptr) other = borrow(stream);
+  if (other == nullptr) return cudaSuccess;
+  if (other->is_blocking && other->is_behind && !is_captured(stream) && !is_captured(zero)) {
+    TRY(order(zero, stream));
+    other->is_behind = false;
+  }
+  ++other->calls;
+  return cudaSuccess;
+}
+
+// Noted only now: another thread may have made the order between the call's beginning and its work.
+void OwnStream::end_work(CUstream stream) noexcept {
+  if (stream == CU_STREAM_LEGACY) {
+    legacy_is_ahead_ = true;
+    return;
+  }
+  if (!has_had_others_) return;
+  const std::lock_guard lock(mutex_);
+  if (stream == get()) {
+    for (Other& other : others_) other.is_behind = true;
+  } else if (Other* other = find(stream)) {
+    other->is_ahead = other->is_blocking;
+    other->calls = std::max(other->calls - 1, 0);
+  }
+}
+
+// Only a blocking stream's work waits for the legacy stream; waiting for the stream itself does not.
+cudaError_t OwnStream::follow_legacy_stream() {
+  legacy_is_ahead_ = false;
+  return cu::EventRecord(event_, get());
+}
+
+// It adds no waits, which would make an idle stream look busy.
+cudaError_t OwnStream::query(CUstream stream) {
+  // To code that is compiled for the per-thread stream, the two are one.
+  if (stream == CU_STREAM_PER_THREAD && !is_captured(get())) TRY(cu::StreamQuery(get()));
+  if (stream == get()) {
+    const std::lock_guard lock(mutex_);
+    if (legacy_is_ahead_) TRY(follow_legacy_stream());
+    TRY(visit_those_ahead([](const Other& other) { return cu::StreamQuery(end_of(other)); }));
+  }
+  return cu::StreamQuery(stream);
+}
+
+cudaError_t OwnStream::wait_for(CUstream stream) {
+  if (stream == CU_STREAM_PER_THREAD && !is_captured(get())) TRY(cu::StreamSynchronize(get()));
+  if (stream == get()) {
+    TRY(begin_work(stream));
+    const std::lock_guard lock(mutex_);
+    TRY(follow_legacy_stream());
+  }
+  return cu::StreamSynchronize(stream);
+}
+
+cudaError_t OwnStream::open_stand_in(bool is_blocking, Other*& stand_in) {
+  stand_in = &stand_ins_[is_blocking ? 1 : 0];
+  return stand_in->stream != nullptr ? cudaSuccess : cu::StreamCreate(&stand_in->stream, CU_STREAM_NON_BLOCKING);
+}
+
+// If stream 0 waited for it at once, blocking streams would wait for each other through that.
+cudaError_t OwnStream::leave_to_stand_in(const Other& other) {
+  ScopedContext scope;
+  Other* stand_in = nullptr;
+  TRY(scope.enter_if_alive(context_));
+  if (is_captured(end_of(other))) return cudaErrorStreamCaptureUnsupported;
+  TRY(open_stand_in(other.is_ahead, stand_in));
+  TRY(order(end_of(other), stand_in->stream));
+  stand_in->is_ahead = other.is_ahead;
+  return cudaSuccess;
+}
+
+// The work that they hold stays the scene's.
+template <class Wanted>
+cudaError_t OwnStream::drop_others(Wanted wanted) {
+  for (size_t i = others_.size(); i-- != 0;) {
+    if (!wanted(others_[i])) continue;
+    const cudaError_t error = leave_to_stand_in(others_[i]);
+    if (error != cudaErrorStreamCaptureUnsupported && !is_beyond_cleanup(error)) TRY(error);
+    others_.erase(others_.begin() + static_cast<ptrdiff_t>(i));
+  }
+  return cudaSuccess;
+}
+
+// After a failure they stay, and the next call that needs their work tries again.
+void OwnStream::give_back_borrowed() try {
+  if (!has_had_others_) return;
+  const std::lock_guard lock(mutex_);
+  (void)drop_others([](const Other& other) { return other.borrower == &this_borrower; });
+} catch (...) {
+  dismiss_exception();
+}
+
+cudaError_t OwnStream::forget(CUstream stream) {
+  if (!has_had_others_) return cudaSuccess;
+  const std::lock_guard lock(mutex_);
+  return drop_others([&](const Other& other) { return other.stream == stream; });
+}
+
+// Makes one stream of ours wait for them all, since the others may be destroyed once the lock is gone.
+cudaError_t OwnStream::gather_all(CUstream& last) {
+  const std::lock_guard lock(mutex_);
+  const auto is_being_captured = [](const Other& other) { return is_captured(end_of(other)); };
+  if (is_captured(get()) || std::ranges::any_of(others_, is_being_captured))
+    return fail(cudaErrorStreamCaptureUnsupported, "one of the scene's streams is being captured");
+  last = get();
+  if (!has_had_others_) return follow_legacy_stream();
+  // This also ends the loans of threads that have ended.
+  TRY(drop_others([](const Other& other) { return other.borrower != nullptr && other.calls == 0; }));
+  Other* all = nullptr;
+  TRY(open_stand_in(/*is_blocking=*/false, all));
+  last = all->stream;
+  for (const Other& other : others_) TRY(order(end_of(other), last));
+  if (stand_ins_[1].is_ahead) TRY(order(stand_ins_[1].stream, last));
+  legacy_is_ahead_ = false;
+  return order(get(), last);
+}
+
+cudaError_t OwnStream::wait_for_all() {
+  CUstream last = nullptr;
+  TRY(gather_all(last));
+  return cu::StreamSynchronize(last);
+}
+
+}  // namespace cudart_lite_impl
