@@ -16,17 +16,21 @@ NEVER_INLINE cudaError_t run_refused_launch(CUresult result, const Launch& launc
   return entry_without_driver([&] { return handle_refusal(result, launch); }, function);
 }
 
-// No scene with its own stream takes the direct way, so there a twin's stream 0 is the thread's without asking.
-template <bool IsTwin>
 ALWAYS_INLINE cudaError_t run_plain_launch(const void* kernel, const dim3& grid, const dim3& block, void** arguments,
-                                           size_t shared_bytes, cudaStream_t stream, const char* function) {
-  const cudaStream_t direct = IsTwin && stream == nullptr ? cudaStreamPerThread : stream;
-  const std::optional<CUresult> result = launch_directly(kernel, grid, block, arguments, shared_bytes, direct);
+                                           size_t shared_bytes, cudaStream_t stream,
+                                           const char* function = CALLER_NAME) {
+  const std::optional<CUresult> result = launch_directly(kernel, grid, block, arguments, shared_bytes, stream);
   if (result == CUDA_SUCCESS) [[likely]]
     return cudaSuccess;
-  const Launch launch =
-      plain_launch(kernel, grid, block, arguments, shared_bytes, IsTwin ? per_thread(stream) : stream);
+  const Launch launch = plain_launch(kernel, grid, block, arguments, shared_bytes, stream);
   return result ? run_refused_launch(*result, launch, function) : run_launch(launch, function);
+}
+
+// A twin's launch asks whose stream 0 is only once some scene has its own, and apart, so that it stays a mere jump.
+template <auto Entry, class Kernel>
+NEVER_INLINE cudaError_t launch_per_thread(Kernel kernel, dim3 grid, dim3 block, void** args, size_t shared,
+                                           cudaStream_t stream) {
+  return Entry(kernel, grid, block, args, shared, per_thread(stream));
 }
 
 Launch cooperative(Launch launch) {
@@ -117,20 +121,24 @@ cudaError_t __cudaGetKernel(CUkernel* handle, const void* kernel) {
 
 cudaError_t __cudaLaunchKernel(CUkernel kernel, dim3 grid, dim3 block, void** args, size_t shared,
                                cudaStream_t stream) {
-  return run_plain_launch</*IsTwin=*/false>(kernel, grid, block, args, shared, stream, "<<<>>>");
+  return run_plain_launch(kernel, grid, block, args, shared, stream, "<<<>>>");
 }
 cudaError_t __cudaLaunchKernel_ptsz(CUkernel kernel, dim3 grid, dim3 block, void** args, size_t shared,
                                     cudaStream_t stream) {
-  return run_plain_launch</*IsTwin=*/true>(kernel, grid, block, args, shared, stream, "<<<>>>");
+  if (own_streams_are_used.load(std::memory_order_relaxed)) [[unlikely]]
+    return launch_per_thread<__cudaLaunchKernel>(kernel, grid, block, args, shared, stream);
+  return __cudaLaunchKernel(kernel, grid, block, args, shared, stream != nullptr ? stream : cudaStreamPerThread);
 }
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
                              cudaStream_t stream) {
-  return run_plain_launch</*IsTwin=*/false>(kernel, grid, block, args, shared, stream, "cudaLaunchKernel");
+  return run_plain_launch(kernel, grid, block, args, shared, stream);
 }
 cudaError_t cudaLaunchKernel_ptsz(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,
                                   cudaStream_t stream) {
-  return run_plain_launch</*IsTwin=*/true>(kernel, grid, block, args, shared, stream, "cudaLaunchKernel");
+  if (own_streams_are_used.load(std::memory_order_relaxed)) [[unlikely]]
+    return launch_per_thread<cudaLaunchKernel>(kernel, grid, block, args, shared, stream);
+  return cudaLaunchKernel(kernel, grid, block, args, shared, stream != nullptr ? stream : cudaStreamPerThread);
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared,

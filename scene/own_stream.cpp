@@ -96,7 +96,7 @@ cudaError_t OwnStream::order(CUstream first, CUstream then) {
 }
 
 cudaError_t OwnStream::begin_work(CUstream stream) {
-  const CUstream zero = get();
+  CUstream zero = get();
   if (stream == CU_STREAM_LEGACY || (stream == zero && !has_had_others_)) return cudaSuccess;
   const std::lock_guard lock(mutex_);
   if (stream == zero) {

@@ -39,6 +39,10 @@ cudaError_t map_stream(CUstream& stream) {
   return cudaSuccess;
 }
 
+CUstream per_thread(CUstream stream) {
+  return stream != nullptr || is_in_own_stream_scene() ? stream : CU_STREAM_PER_THREAD;
+}
+
 cudaError_t stream_for_host(const Scene& scene, CUstream& stream) {
   const SceneSettings& settings = scene.settings();
   stream = nullptr;

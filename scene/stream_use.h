@@ -43,9 +43,7 @@ class StreamUse {
 cudaError_t map_stream(CUstream& stream);
 
 // What a per-thread twin passes on: there, stream 0 is the thread's own unless it is the scene's.
-inline CUstream per_thread(CUstream stream) {
-  return stream != nullptr || is_in_own_stream_scene() ? stream : CU_STREAM_PER_THREAD;
-}
+CUstream per_thread(CUstream stream);
 
 // What the host is given: null if the scene has none, or its context has been destroyed.
 cudaError_t stream_for_host(const Scene& scene, CUstream& stream);
