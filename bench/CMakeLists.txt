@@ -17,7 +17,7 @@ target_link_libraries(workloads_libcudart PRIVATE workloads CUDA::cudart_static)
 add_subdirectory(steps)
 
 add_executable(runtime_benchmarks harness.cpp startup.cpp launches.cpp scenes.cpp snapshots.cpp frames.cpp
-  comparison.cpp contender.cpp kernels.fatbin)
+  comparison.cpp contender.cpp many_scenes.cpp kernels.fatbin)
 target_link_libraries(runtime_benchmarks PRIVATE workloads benchmark::benchmark CUDA::cuda_driver)
 target_link_options(runtime_benchmarks PRIVATE LINKER:--wrap=malloc)
 set_target_properties(runtime_benchmarks PROPERTIES SKIP_BUILD_RPATH ON)

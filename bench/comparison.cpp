@@ -9,12 +9,6 @@
 
 namespace {
 
-// BENCH_STEPS=2 shortens every row, to check results where timing means nothing.
-int limited(int steps) {
-  const char* const limit = getenv("BENCH_STEPS");
-  return limit != nullptr ? std::min(steps, std::max(atoi(limit), 1)) : steps;
-}
-
 struct Entrant {
   Way way;
   Contender contender;
@@ -119,6 +113,11 @@ void compare(benchmark::State& state, const Comparison& comparison) {
 }
 
 }  // namespace
+
+int limited(int steps) {
+  const char* const limit = getenv("BENCH_STEPS");
+  return limit != nullptr ? std::min(steps, std::max(atoi(limit), 1)) : steps;
+}
 
 void register_comparison(const Comparison& comparison) {
   benchmark::RegisterBenchmark(comparison.name, [comparison](benchmark::State& state) {

@@ -18,4 +18,7 @@ struct Comparison {
   bool against_graphs = false;
 };
 
+// BENCH_STEPS=2 shortens every row, to check results where timing means nothing.
+int limited(int steps);
+
 void register_comparison(const Comparison& comparison);

@@ -39,9 +39,9 @@ Contender::Contender(Way way, Recipe recipe) : way_(way) {
 
 StepTimes Contender::step() {
   const Stopwatch watch;
-  submit(steps_++);
+  submit_next();
   const double host = watch.microseconds();
-  simulation_->wait();
+  wait();
   return {host, watch.microseconds()};
 }
 

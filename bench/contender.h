@@ -32,6 +32,9 @@ class Contender {
 
   // Runs the next step, and waits for it.
   StepTimes step();
+  // The two halves of that.
+  void submit_next() { submit(steps_++); }
+  void wait() { simulation_->wait(); }
   uint64_t checksum() { return simulation_->checksum(); }
 
  private:

@@ -1,9 +1,10 @@
 # The same objects in a module for each runtime, so that neither is loaded in a cheaper way than the other.
 add_library(steps OBJECT
-  shapes.cpp mixing_shapes.cpp engine_script.cpp tiny_chain.cu mixing.cu thrust_shape.cu engine.cu hopeless.cu)
+  shapes.cpp mixing_shapes.cpp engine_script.cpp tiny_chain.cu mixing.cu thrust_shape.cu engine.cu hopeless.cu
+  stream_zero.cu)
 
-set_source_files_properties(tiny_chain.cu mixing.cu thrust_shape.cu engine.cu hopeless.cu PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(tiny_chain.cu mixing.cu thrust_shape.cu engine.cu hopeless.cu stream_zero.cu
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(steps_lite MODULE additions.cpp)
 target_link_libraries(steps_lite PRIVATE steps)

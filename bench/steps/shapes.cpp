@@ -26,6 +26,8 @@ Simulation* make_simulation(const Recipe& recipe) {
       return make_large(recipe.size);
     case Shape::kEngine:
       return make_engine(recipe.size, recipe.flush);
+    case Shape::kStreamZero:
+      return make_stream_zero(recipe.size);
     case Shape::kOneKernel:
     case Shape::kThinking:
     case Shape::kPolling:

@@ -12,5 +12,6 @@ Simulation* make_random();
 Simulation* make_equal_launches(int launches);
 Simulation* make_large(int words);
 Simulation* make_hopeless(const Recipe& recipe);
+Simulation* make_stream_zero(int kernels);
 Simulation* make_thrust();
 Simulation* make_engine(int threads, void (*flush)());

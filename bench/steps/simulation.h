@@ -20,8 +20,9 @@ enum class Shape {
   kRandom,
   kEqualLaunches,  // `size` of them
   kThrust,
-  kLarge,   // over `size` words
-  kEngine,  // on `size` threads
+  kLarge,       // over `size` words
+  kEngine,      // on `size` threads
+  kStreamZero,  // `size` small kernels, an upload and a memset, with no stream named
   // Where automatic frames have nothing to gain. Each kernel lasts `size` microseconds.
   kOneKernel,
   kThinking,           // the host then computes for as long
