@@ -27,7 +27,8 @@ class StreamUse {
   }
 
   // Puts the scene's own stream in the place of stream 0, orders `stream` with the scene's others, and counts the work
-  // as the scene's. It does nothing for a scene that has none. Call it inside the scene, as from inside_scene().
+  // as the scene's. It does nothing for a scene that has none. A thread outside the scene then gives back what that
+  // has borrowed.
   cudaError_t begin(const Scene& scene, CUstream& stream);
   // The same for the thread's scene.
   cudaError_t begin(CUstream& stream) { return is_in_own_stream_scene() ? begin_here(stream) : cudaSuccess; }

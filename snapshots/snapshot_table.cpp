@@ -5,7 +5,7 @@
 #include "base/global.h"
 #include "base/handles.h"
 #include "driver/captures.h"
-#include "scene/current.h"
+#include "scene/stream_use.h"
 #include "scene/table.h"
 #include "snapshots/snapshot.h"
 
@@ -34,8 +34,6 @@ cudaError_t find_snapshot(cudartLiteSnapshot_t handle, std::shared_ptr<Snapshot>
 }
 
 cudaError_t check_snapshot_stream(CUstream stream) {
-  if (stream == cudartLiteAllStreams)
-    return fail(cudaErrorInvalidResourceHandle, "a snapshot needs one stream, and not cudartLiteAllStreams");
   if (is_captured(stream)) {
     return fail(cudaErrorStreamCaptureUnsupported,
                 "a snapshot cannot be captured, since the graph would not see memory come and go");
@@ -45,17 +43,28 @@ cudaError_t check_snapshot_stream(CUstream stream) {
              : fail(cudaErrorInvalidResourceHandle, "the stream belongs to another context than the scene");
 }
 
+// As leaving a scene does, it lets go of a stream that the scene has borrowed.
+void end_visit(Scene* scene) {
+  OwnStream* const own = scene->settings().own_stream.get();
+  if (own != nullptr && own_entries_in(*scene) == 0) own->give_back_borrowed();
+  scene->leave();
+}
+
 // Runs `body` in the scene's context, and keeps its code loaded meanwhile. Unlike a push, it allocates nothing.
 template <class Body>
 cudaError_t beside_scene(cudartLiteScene_t handle, CUstream stream, Body body) {
+  if (stream == cudartLiteAllStreams)
+    return fail(cudaErrorInvalidResourceHandle, "a snapshot needs one stream, and not cudartLiteAllStreams");
   std::shared_ptr<Scene> scene;
   TRY(enter_scene(handle, scene));
-  const std::unique_ptr<Scene, decltype([](Scene* entered) { entered->leave(); })> entry(scene.get());
+  const std::unique_ptr<Scene, decltype(&end_visit)> visit(scene.get(), end_visit);
   ContextRef context;
   ScopedContext scope;
   TRY(context_of(*scene, context.handle));
   TRY(scope.enter(context.handle));
   TRY(current_context(context));
+  StreamUse use;
+  TRY(use.begin(*scene, stream));
   TRY(check_snapshot_stream(stream));
   const RelaxedCapture relaxed;
   return body(SceneOnStream{*scene, context, stream});

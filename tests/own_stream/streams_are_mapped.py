@@ -8,6 +8,7 @@ DEFINITION = re.compile(r"^cudaError_t (\w+(?:\([^()]*\))?)\(([^{;]*)\) \{(.*?\}
 MAPS = re.compile(
     r"\b(entry|entry_on_stream|entry_borrowing|using_stream_at|map_stream|begun_on|use\.begin)\(\s*(stream|source)\b"
     r"|plain_launch|configure\("  # launch_kernel() maps it
+    r"|(save|restore)_scene\("  # these map it for the scene that they are given
     r"|return (_*cuda\w+|[A-Z_]+\(cuda\w+, \))\("  # another entry point does
 )
 EXEMPT = {"cudaStreamDestroy"}  # it refuses stream 0

@@ -9,7 +9,7 @@
 namespace cudart_lite_impl {
 namespace {
 
-using Source = Transfer::Source;
+using From = Transfer::Source;
 
 // Addresses are offsets in it.
 using Memory = std::vector<uint8_t>;
@@ -17,7 +17,7 @@ using Memory = std::vector<uint8_t>;
 char handles[2];
 const TransferKernels kKernels{reinterpret_cast<CUfunction>(&handles[0]), reinterpret_cast<CUfunction>(&handles[1])};
 
-Transfer fill(CUdeviceptr to, uint32_t bytes) { return {.to = to, .from = 7, .width = bytes, .source = Source::kFill}; }
+Transfer fill(CUdeviceptr to, uint32_t bytes) { return {.to = to, .from = 7, .width = bytes, .source = From::kFill}; }
 Transfer copy(CUdeviceptr to, CUdeviceptr from, uint32_t bytes) { return {.to = to, .from = from, .width = bytes}; }
 Transfer download(CUdeviceptr to, uint32_t bytes) { return {.to = to, .from = 9000, .width = bytes, .to_host = true}; }
 KernelCall kernel(uint64_t identity, bool is_plain = true) { return {nullptr, identity, {}, is_plain}; }
@@ -41,11 +41,11 @@ void repeat(uint8_t* to, size_t bytes, uint64_t value, size_t value_bytes) {
 }
 
 void run_transfer(const Piece& piece, const Transfer& transfer, Memory& memory) {
-  const void* const origin = transfer.source == Source::kUpload ? static_cast<const void*>(piece.uploads.data())
+  const void* const origin = transfer.source == From::kUpload ? static_cast<const void*>(piece.uploads.data())
                                                                 : static_cast<const void*>(memory.data());
   for (size_t row = 0; row < transfer.rows; ++row) {
     uint8_t* const to = &memory[transfer.to + row * transfer.to_pitch];
-    if (transfer.source == Source::kFill) {
+    if (transfer.source == From::kFill) {
       repeat(to, transfer.width, transfer.from, transfer.value_bytes);
     } else {
       memcpy(to, static_cast<const uint8_t*>(origin) + transfer.from + row * transfer.from_pitch, transfer.width);
@@ -99,13 +99,13 @@ Transfer random_transfer(std::mt19937& random, Piece& piece) {
   if (random() % 4 == 0) {
     transfer.rows = 3;
     transfer.to_pitch = transfer.width + below(64);
-    transfer.from_pitch = transfer.source == Source::kUpload ? transfer.width : transfer.width + below(64);
+    transfer.from_pitch = transfer.source == From::kUpload ? transfer.width : transfer.width + below(64);
   }
-  if (transfer.source == Source::kFill) {
+  if (transfer.source == From::kFill) {
     transfer.value_bytes = std::min(1U << random() % 3, alignment);
     transfer.from = random() >> (32 - 8 * transfer.value_bytes);
   }
-  if (transfer.source == Source::kUpload) {
+  if (transfer.source == From::kUpload) {
     transfer.from = piece.uploads.size();
     for (size_t i = 0; i < transfer.bytes(); ++i) piece.uploads.push_back(static_cast<std::byte>(random()));
   }
@@ -136,20 +136,20 @@ TEST(Planner, OnlyIndependentNeighboursShareAKernel) {
 }
 
 TEST(Planner, AWordThatTheHostMayPollFollowsEveryUseOfItsMemory) {
-  const Transfer from_pinned{.to = 0, .from = 512, .width = 64, .source = Source::kHost};
+  const Transfer from_pinned{.to = 0, .from = 512, .width = 64, .source = From::kHost};
   EXPECT_EQ(merged_length({download(1024, 64), download(2048, 4)}), 2U);
   EXPECT_EQ(merged_length({from_pinned, download(2048, 4)}), 2U);
   EXPECT_EQ(merged_length({from_pinned, download(1024, 64), download(2048, 64)}), 1U);
 }
 
 TEST(Planner, UploadsThatNoKernelCarriesComeFromTheStagedCopy) {
-  Piece piece = piece_of({Transfer{.from = 16, .width = 4, .source = Source::kUpload}});
+  Piece piece = piece_of({Transfer{.from = 16, .width = 4, .source = From::kUpload}});
   piece.uploads.resize(20);
   EXPECT_FALSE(needs_staging(piece, &kKernels));
   EXPECT_TRUE(needs_staging(piece, nullptr));
   EXPECT_FALSE(fit_a_graph(piece.commands));
   merge_transfers(piece, nullptr, 4096);
-  EXPECT_EQ(std::get<Transfer>(piece.commands.at(0)), (Transfer{.from = 4112, .width = 4, .source = Source::kHost}));
+  EXPECT_EQ(std::get<Transfer>(piece.commands.at(0)), (Transfer{.from = 4112, .width = 4, .source = From::kHost}));
   EXPECT_TRUE(fit_a_graph(piece.commands));
 }
 

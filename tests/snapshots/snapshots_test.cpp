@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "tests/guest/failing_new.h"
+#include "tests/own_stream/fixture.h"
 #include "tests/snapshots/hidden_state.h"
 #include "tests/snapshots/memory.h"
 
@@ -284,6 +285,34 @@ TEST_F(Snapshots, KeepTheirPlaceInAFrame) {
       ASSERT_EQ(total.first(), expected += 13);
     }
   }
+}
+
+TEST_F(Snapshots, TakeStreamZeroForTheScenesOwn) {
+  const cudart_lite::Scene own = scene_with_own_stream();
+  const Stream blocking;
+  ASSERT_OK(own.prepare());
+  ASSERT_OK(scene_.prepare());
+  int* const total = reinterpret_cast<int*>(allocate_in(own, sizeof(int)));
+  ASSERT_OK(cudaMemset(total, 0, sizeof(int)));
+  const auto add_inside = [&](int amount) {
+    const auto inside = own.enter();
+    launch_add(total, amount);
+  };
+  {
+    // The legacy stream would wait for it.
+    Gate gate;
+    gate.hold(blocking);
+    add_inside(1);
+    ASSERT_OK(snapshot_.save(own));
+    add_inside(10);
+    ASSERT_OK(snapshot_.restore(own));
+    add_inside(100);
+    ASSERT_OK(cudaStreamSynchronize(own.stream()));
+  }
+  EXPECT_EQ(read_bytes(total, 1), Bytes{101});
+  ASSERT_OK(snapshot_.restore(own, blocking));
+  add_inside(1);
+  EXPECT_EQ(read_bytes(total, 1), Bytes{2});
 }
 
 TEST_F(Snapshots, AllocateNothingTheSecondTime) {
