@@ -7,6 +7,7 @@
 #include "launch/profiler.h"
 #include "scene/accounts.h"
 #include "scene/current.h"
+#include "scene/unloading.h"
 
 using namespace cudart_lite_impl;
 
@@ -46,7 +47,7 @@ cudaError_t set_primary_flags(int ordinal, unsigned flags) {
 
 cudaError_t reset_scene(Scene& scene) {
   TRY(ensure_context());
-  if (const cudaError_t error = cu::CtxSynchronize(); !is_beyond_cleanup(error)) TRY(error);
+  TRY(finish_work_outside_captures());
   TRY(scene.unload_all(own_entries_in(scene)));
   load_if_eager(scene);
   return cudaSuccess;

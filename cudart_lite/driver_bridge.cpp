@@ -68,7 +68,9 @@ class CallMaker {
   }
 
   cudaError_t operator()(purpose::StreamEnd) const {
-    if (!is_default_stream(call_.order.stream)) TRY(forget_stream(call_.order.stream));
+    if (is_default_stream(call_.order.stream)) return in_order();
+    TRY(forget_stream(call_.order.stream));
+    forget_capture_of(call_.order.stream);
     return in_order();
   }
   cudaError_t operator()(purpose::EventEnd end) const {
@@ -83,9 +85,9 @@ class CallMaker {
   }
 
   cudaError_t operator()(purpose::CaptureBegin) const {
-    return begin_counted_capture([&] { return in_order(); });
+    return begin_counted_capture(call_.order.stream, [&] { return in_order(); });
   }
-  cudaError_t operator()(purpose::CaptureEnd) const { return note_capture_ended(in_order()); }
+  cudaError_t operator()(purpose::CaptureEnd) const { return note_capture_ended(call_.order.stream, in_order()); }
 
   cudaError_t operator()(const purpose::NewCode& code) const;
   cudaError_t operator()(purpose::CodeEnd end) const {

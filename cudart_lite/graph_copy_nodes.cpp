@@ -10,16 +10,18 @@ namespace {
 
 auto add_copy_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count) {
   return [=](const CUDA_MEMCPY3D& copy) {
-    return cu::GraphAddMemcpyNode(node, graph, after, count, &copy, node_context());
+    return noting_node(cu::GraphAddMemcpyNode(node, graph, after, count, &copy, node_context()), node);
   };
 }
 
 auto set_copy_node(cudaGraphNode_t node) {
-  return [=](const CUDA_MEMCPY3D& copy) { return cu::GraphMemcpyNodeSetParams(node, &copy); };
+  return [=](const CUDA_MEMCPY3D& copy) { return noting_node(cu::GraphMemcpyNodeSetParams(node, &copy), &node); };
 }
 
 auto set_copy_node(cudaGraphExec_t exec, cudaGraphNode_t node) {
-  return [=](const CUDA_MEMCPY3D& copy) { return cu::GraphExecMemcpyNodeSetParams(exec, node, &copy, node_context()); };
+  return [=](const CUDA_MEMCPY3D& copy) { TRY(cu::GraphExecMemcpyNodeSetParams(exec, node, &copy, node_context()));
+note_patch(exec, node, {.copy = &copy});
+return cudaSuccess; };
 }
 
 template <class Use>
@@ -153,8 +155,8 @@ cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms
 cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
                                    const cudaMemsetParams* params) {
   return entry([&] {
-    return cu::GraphAddMemsetNode(node, graph, after, count, as_driver<CUDA_MEMSET_NODE_PARAMS>(params),
-                                  node_context());
+auto* const fill = as_driver<CUDA_MEMSET_NODE_PARAMS>(params);
+return noting_node(cu::GraphAddMemsetNode(node, graph, after, count, fill, node_context()), node);
   });
 }
 
@@ -164,13 +166,15 @@ cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams*
 }
 
 cudaError_t cudaGraphMemsetNodeSetParams(cudaGraphNode_t node, const cudaMemsetParams* params) {
-  return entry([&] { return cu::GraphMemsetNodeSetParams(node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params)); });
+  return entry([&] { return noting_node(cu::GraphMemsetNodeSetParams(node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params)), &node); });
 }
 
 cudaError_t cudaGraphExecMemsetNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
                                              const cudaMemsetParams* params) {
   return entry([&] {
-    return cu::GraphExecMemsetNodeSetParams(exec, node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params), node_context());
+TRY(cu::GraphExecMemsetNodeSetParams(exec, node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params), node_context()));
+note_patch(exec, node, {.filled = to_device_pointer(params->dst)});
+return cudaSuccess;
   });
 }
 

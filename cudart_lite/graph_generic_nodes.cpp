@@ -61,6 +61,30 @@ cudaError_t convert_node(const cudaGraphNodeParams& from, CUgraphNodeParams& to)
   }
 }
 
+// Takes the result of adding `*node`, and returns it.
+cudaError_t noting_new_node(cudaError_t error, const cudaGraphNode_t* node, [[maybe_unused]] const CUgraphNodeParams& params) {
+#if CUDART_VERSION >= 12030
+  if (error == cudaSuccess && params.type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+    note_bodies(*node, params.conditional.phGraph_out, params.conditional.size);
+#endif
+  return noting_node(error, node);
+}
+
+NodePatch patch_of(const CUgraphNodeParams& params) {
+  switch (params.type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+      return {.function = params.kernel.func};
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+      return {.copy = &params.memcpy.copyParams};
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+      return {.filled = params.memset.dst};
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+      return {.child = params.graph.graph};
+    default:
+      return {};
+  }
+}
+
 // Calls `use` with the driver's form of the parameters, and copies back what the driver wrote into them.
 template <class Use>
 cudaError_t with_generic_node(cudaGraphNodeParams* params, Use use, const char* function = CALLER_NAME) {
@@ -97,7 +121,7 @@ extern "C" {
 #else
 cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
                              cudaGraphNodeParams* params) {
-  return with_generic_node(params, [&](auto* p) { return cu::GraphAddNode(node, graph, after, count, p); });
+  return with_generic_node(params, [&](auto* p) { return noting_new_node(cu::GraphAddNode(node, graph, after, count, p), node, *p); });
 }
 #endif
 
@@ -106,18 +130,21 @@ cudaError_t cudaGraphAddNode_v2(cudaGraphNode_t* node, cudaGraph_t graph, const 
                                 const cudaGraphEdgeData* data, size_t count, cudaGraphNodeParams* params) {
   return with_generic_node(params, [&](auto* p) {
     TRY(check_edges(data, count));
-    if (takes_older_form(cu::GraphAddNode_edge_data, data)) return cu::GraphAddNode(node, graph, after, count, p);
-    return cu::GraphAddNode_edge_data(node, graph, after, as_driver<CUgraphEdgeData>(data), count, p);
+    if (takes_older_form(cu::GraphAddNode_edge_data, data)) return noting_new_node(cu::GraphAddNode(node, graph, after, count, p), node, *p);
+    auto* const edges = as_driver<CUgraphEdgeData>(data);
+return noting_new_node(cu::GraphAddNode_edge_data(node, graph, after, edges, count, p), node, *p);
   });
 }
 #endif
 
 cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* params) {
-  return with_generic_node(params, [&](auto* p) { return cu::GraphNodeSetParams(node, p); });
+  return with_generic_node(params, [&](auto* p) { return noting_node(cu::GraphNodeSetParams(node, p), &node); });
 }
 
 cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node, cudaGraphNodeParams* params) {
-  return with_generic_node(params, [&](auto* p) { return cu::GraphExecNodeSetParams(exec, node, p); });
+  return with_generic_node(params, [&](auto* p) { TRY(cu::GraphExecNodeSetParams(exec, node, p));
+note_patch(exec, node, patch_of(*p));
+return cudaSuccess; });
 }
 
 #if CUDART_VERSION >= 12030

@@ -1,4 +1,5 @@
 // The graph nodes whose parameters the driver takes as they are: empty, host, child graph, event and semaphore nodes.
+#include "cudart_lite/node_params.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 
@@ -35,7 +36,7 @@ cudaError_t cudaGraphExecHostNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t
 
 cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                        size_t count, cudaGraph_t child) {
-  return entry([&] { return cu::GraphAddChildGraphNode(node, graph, after, count, child); });
+  return entry([&] { return noting_node(cu::GraphAddChildGraphNode(node, graph, after, count, child), node); });
 }
 
 cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* child) {
@@ -43,7 +44,9 @@ cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* c
 }
 
 cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node, cudaGraph_t child) {
-  return entry([&] { return cu::GraphExecChildGraphNodeSetParams(exec, node, child); });
+  return entry([&] { TRY(cu::GraphExecChildGraphNodeSetParams(exec, node, child));
+note_patch(exec, node, {.child = child});
+return cudaSuccess; });
 }
 
 cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,

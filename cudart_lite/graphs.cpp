@@ -2,6 +2,7 @@
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
 #include "driver/known_values.h"
+#include "scene/graph_uses.h"
 
 using namespace cudart_lite_impl;
 
@@ -16,9 +17,15 @@ namespace {
 
 constexpr unsigned kInstantiateFlags = 0xf;
 
+// Takes the result of making or updating `*exec`, and returns it.
+cudaError_t noting_executable(cudaError_t error, const cudaGraphExec_t* exec, cudaGraph_t graph) {
+  if (error == cudaSuccess) note_executable(*exec, graph);
+  return error;
+}
+
 cudaError_t instantiate_graph(cudaGraphExec_t* exec, cudaGraph_t graph, unsigned long long flags) {
   TRY(check_flags(flags, kInstantiateFlags));
-  return cu::GraphInstantiateWithFlags(exec, graph, flags);
+  return noting_executable(cu::GraphInstantiateWithFlags(exec, graph, flags), exec, graph);
 }
 
 #if CUDART_VERSION >= 12000
@@ -41,11 +48,15 @@ cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return entry_to_free([&] { return cu::GraphDestroy(graph); });
+  return entry_to_free([&] { return destroy_host_graph(graph); });
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
-  return entry([&] { return cu::GraphClone(clone, graph); });
+  return entry([&] {
+ TRY(cu::GraphClone(clone, graph));
+ note_graph(*clone);
+ return cudaSuccess;
+});
 }
 
 cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* twin, cudaGraphNode_t node, cudaGraph_t clone) {
@@ -65,7 +76,7 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) 
 }
 
 cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node) {
-  return entry_on_object([&] { return cu::GraphDestroyNode(node); });
+  return entry_on_object([&] { return destroy_host_node(node); });
 }
 
 cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned flags) {
@@ -86,7 +97,8 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t gr
                                            cudaGraphInstantiateParams* params) {
   return entry([&] {
     if (params != nullptr) TRY(check_instantiation(*params));
-    return cu::GraphInstantiateWithParams(exec, graph, as_driver<CUDA_GRAPH_INSTANTIATE_PARAMS>(params));
+    auto* const converted = as_driver<CUDA_GRAPH_INSTANTIATE_PARAMS>(params);
+return noting_executable(cu::GraphInstantiateWithParams(exec, graph, converted), exec, graph);
   });
 }
 cudaError_t cudaGraphInstantiateWithParams_ptsz(cudaGraphExec_t* exec, cudaGraph_t graph,
@@ -105,24 +117,25 @@ cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t exec, unsigned long long* flag
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* result) {
   return entry([&] {
     cudaGraphExecUpdateResultInfo ignored;
-    return cu::GraphExecUpdate(exec, graph,
-                               as_driver<CUgraphExecUpdateResultInfo>(result != nullptr ? result : &ignored));
+auto* const info = as_driver<CUgraphExecUpdateResultInfo>(result != nullptr ? result : &ignored);
+return noting_executable(cu::GraphExecUpdate(exec, graph, info), &exec, graph);
   });
 }
 #else
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* exec, cudaGraph_t graph, cudaGraphNode_t* culprit, char* log,
                                  size_t log_size) {
-  return entry([&] { return cu::GraphInstantiate(exec, graph, culprit, log, log_size); });
+  return entry([&] { return noting_executable(cu::GraphInstantiate(exec, graph, culprit, log, log_size), exec, graph); });
 }
 
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphNode_t* culprit,
                                 cudaGraphExecUpdateResult* result) {
-  return entry([&] { return cu::GraphExecUpdate(exec, graph, culprit, as_driver<CUgraphExecUpdateResult>(result)); });
+  return entry([&] { auto* const outcome = as_driver<CUgraphExecUpdateResult>(result);
+return noting_executable(cu::GraphExecUpdate(exec, graph, culprit, outcome), &exec, graph); });
 }
 #endif
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t exec) {
-  return entry_to_free([&] { return cu::GraphExecDestroy(exec); });
+  return entry_to_free([&] { return destroy_host_executable(exec); });
 }
 
 cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, unsigned* enabled) {

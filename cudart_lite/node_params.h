@@ -3,6 +3,7 @@
 
 #include "cudart_lite/locations.h"
 #include "driver/driver.h"
+#include "scene/graph_uses.h"
 #include "scene/lookup.h"
 
 namespace cudart_lite_impl {
@@ -12,6 +13,12 @@ namespace cudart_lite_impl {
 inline CUcontext node_context() {
   CUcontext context = nullptr;
   return cu::CtxGetCurrent(&context) == cudaSuccess ? context : nullptr;
+}
+
+// Takes the result of adding or changing `*node`, and returns it. Every node that can name a scene's code passes here.
+inline cudaError_t noting_node(cudaError_t error, const cudaGraphNode_t* node) {
+  if (error == cudaSuccess) note_node(*node);
+  return error;
 }
 
 // For each version of the two structs. The node is given the current scene's instance of the kernel.

@@ -4,6 +4,7 @@
 #include "cudart_lite/same_layout.h"
 #include "driver/captures.h"
 #include "driver/known_values.h"
+#include "scene/graph_uses.h"
 
 using namespace cudart_lite_impl;
 
@@ -15,7 +16,7 @@ extern "C" {
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   return entry(stream, [&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
-    return begin_counted_capture(
+    return begin_counted_capture(stream,
         [&] { return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)); });
   });
 }
@@ -30,7 +31,7 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph
   return entry(stream, [&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
     TRY(check_edges(edge_data, count));
-    return begin_counted_capture([&] {
+    return begin_counted_capture(stream, [&] {
       return cu::StreamBeginCaptureToGraph(stream, graph, after, as_driver<CUgraphEdgeData>(edge_data), count,
                                            static_cast<CUstreamCaptureMode>(mode));
     });
@@ -44,7 +45,11 @@ cudaError_t cudaStreamBeginCaptureToGraph_ptsz(cudaStream_t stream, cudaGraph_t 
 #endif
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  return entry(stream, [&] { return note_capture_ended(cu::StreamEndCapture(stream, graph)); });
+  return entry(stream, [&] {
+    const cudaError_t error = cu::StreamEndCapture(stream, graph);
+    if (error == cudaSuccess && graph != nullptr) note_graph(*graph);
+    return note_capture_ended(stream, error);
+  });
 }
 cudaError_t cudaStreamEndCapture_ptsz(cudaStream_t stream, cudaGraph_t* graph) {
   return cudaStreamEndCapture(per_thread(stream), graph);

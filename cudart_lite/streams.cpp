@@ -5,6 +5,7 @@
 #include "cudart_lite/attribute_checks.h"
 #include "cudart_lite/object_entry.h"
 #include "cudart_lite/same_layout.h"
+#include "driver/captures.h"
 #include "driver/known_values.h"
 #include "launch/frame_hooks.h"
 
@@ -72,6 +73,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return entry_to_free([&] {
     if (is_default_stream(stream)) return fail(cudaErrorInvalidResourceHandle, "a default stream cannot be destroyed");
     TRY(forget_stream(stream));
+    forget_capture_of(stream);
     return cu::StreamDestroy(stream);
   });
 }

@@ -2,15 +2,16 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
 #include "driver/driver.h"
 
 namespace cudart_lite_impl {
 
 namespace capture_detail {
-inline std::atomic<int> count{0};
-inline constinit std::mutex beginning;
+inline std::atomic<size_t> count{0};
+// Waits until no CaptureBar holds.
+void add(CUstream stream);
+void remove(CUstream stream);
 }  // namespace capture_detail
 
 // If so, what has just been put on it does not run now.
@@ -23,29 +24,41 @@ inline bool is_captured(CUstream stream) {
 inline bool any_capture_is_open() { return capture_detail::count.load(std::memory_order_acquire) > 0; }
 
 template <class Begin>
-cudaError_t begin_counted_capture(Begin begin) {
-  std::unique_lock lock(capture_detail::beginning);
-  ++capture_detail::count;
-  lock.unlock();
+cudaError_t begin_counted_capture(CUstream stream, Begin begin) {
+  capture_detail::add(stream);
   const cudaError_t error = begin();
-  if (error != cudaSuccess) --capture_detail::count;
+  if (error != cudaSuccess) capture_detail::remove(stream);
   return error;
 }
 
-// Takes the result of ending a capture, and returns it. The driver API may have begun it, so the count stops at 0.
-inline cudaError_t note_capture_ended(cudaError_t error) {
-  const std::lock_guard lock(capture_detail::beginning);
-  const bool ended =
-      error == cudaSuccess || error == cudaErrorStreamCaptureInvalidated || error == cudaErrorStreamCaptureUnjoined;
-  if (ended && any_capture_is_open()) --capture_detail::count;
-  return error;
+// Takes the result of ending a capture, and returns it.
+cudaError_t note_capture_ended(CUstream stream, cudaError_t error);
+// For a stream that is about to be destroyed, which ends its capture.
+inline void forget_capture_of(CUstream stream) {
+  if (any_capture_is_open()) capture_detail::remove(stream);
 }
 
-// Makes a call that would spoil any capture, unless there is one. None begins meanwhile.
+// Spans calls that would spoil a capture, such as a wait for the context. While it holds, none begins through us.
+// It does not hold if one is open in any context, since streams of other contexts may have joined it. Of the captures
+// that bypass us, the driver shows only those on the current context's blocking streams.
+class CaptureBar {
+ public:
+  CaptureBar();
+  CaptureBar(const CaptureBar&) = delete;
+  CaptureBar& operator=(const CaptureBar&) = delete;
+  ~CaptureBar();
+
+  bool holds() const { return holds_; }
+
+ private:
+  bool holds_ = false;
+};
+
+// Makes a call that would spoil any capture, unless there is one.
 template <class Call>
 bool succeeds_outside_captures(Call call) {
-  const std::lock_guard lock(capture_detail::beginning);
-  return !any_capture_is_open() && call() == cudaSuccess;
+  const CaptureBar bar;
+  return bar.holds() && call() == cudaSuccess;
 }
 
 }  // namespace cudart_lite_impl

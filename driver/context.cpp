@@ -78,12 +78,13 @@ cudaError_t ensure_context() {
   return ensure_context(id);
 }
 
-ContextId current_context_id() {
-  CUcontext context = nullptr;
-  ContextId id = kNoContext;
-  const bool has_one = cu::CtxGetCurrent(&context) == cudaSuccess && context != nullptr;
-  return has_one && cu::CtxGetId(context, &id) == cudaSuccess ? id : kNoContext;
+ContextRef context_if_any() {
+  ContextRef context;
+  const bool has_one = cu::CtxGetCurrent(&context.handle) == cudaSuccess && context.handle != nullptr;
+  return has_one && cu::CtxGetId(context.handle, &context.id) == cudaSuccess ? context : ContextRef{nullptr, kNoContext};
 }
+
+ContextId current_context_id() { return context_if_any().id; }
 
 cudaError_t current_device(int& ordinal) {
   CUcontext context = nullptr;

@@ -72,6 +72,8 @@ struct ContextRef {
   bool is_alive() const;
 };
 cudaError_t current_context(ContextRef& context);
+// The same without creating one: its handle is null if there is none.
+ContextRef context_if_any();
 
 // Makes a context current until the end of the scope.
 class ScopedContext {

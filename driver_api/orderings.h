@@ -76,7 +76,6 @@ struct Orderings : RuntimeOrderings {
   ORDERING(DeviceGetLuid, kPassive)
   ORDERING(DeviceGetProperties, kPassive)
   ORDERING(DriverGetVersion, kPassive)
-  ORDERING(FuncGetModule, kPassive)
   ORDERING(FuncIsLoaded, kPassive)
   ORDERING(GetErrorName, kPassive)
   ORDERING(GetErrorString, kPassive)

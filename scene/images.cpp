@@ -7,6 +7,7 @@
 #include "scene/current.h"
 #include "scene/load_errors.h"
 #include "scene/names.h"
+#include "scene/unloading.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -121,7 +122,7 @@ cudaError_t remove_own_image(Instance& instance, ImageId id) {
     if (source.registered != kNoImage) {
       return fail(cudaErrorInvalidValue, "the image is part of %s, and cannot be removed", source.name().c_str());
     }
-    if (const cudaError_t error = cu::CtxSynchronize(); !is_beyond_cleanup(error)) TRY(error);
+    TRY(finish_work_outside_captures());
     if (scene.replace_image(id, {source.own, scene.loaded_library(id)}, {}, own_entries_in(scene))) return cudaSuccess;
   }
 }

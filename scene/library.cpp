@@ -1,6 +1,9 @@
 #include "scene/library.h"
 
+#include "base/exceptions.h"
 #include "base/log.h"
+#include "driver/captures.h"
+#include "scene/unloading.h"
 
 namespace cudart_lite_impl {
 
@@ -29,16 +32,51 @@ cudaError_t Library::load(const ImageCode& code) {
   void* value = reinterpret_cast<void*>(1);
   TRY(cu::LibraryLoadData(&loaded, code.get(), nullptr, nullptr, 0, &option, &value, code.is_permanent() ? 1 : 0));
   handle_ = loaded;
+  if (is_private_) load_ = ++private_loads;
   return cudaSuccess;
 }
 
 cudaError_t Library::unload() {
   if (handle_ == nullptr) return cudaSuccess;
   if (is_handed_out_) forget_host_code(handle_);
-  const cudaError_t error = cu::LibraryUnload(handle_);
+  const cudaError_t error = is_private_ ? unload_or_retire() : cu::LibraryUnload(handle_);
   if (error != cudaSuccess && !is_beyond_cleanup(error)) return error;
   handle_ = nullptr;
   return cudaSuccess;
+}
+
+cudaError_t Library::unload_or_retire() {
+  const CaptureBar bar;
+  if (bar.holds() && !anything_is_held()) return cu::LibraryUnload(handle_);
+  TRY(retire());
+  unload_retired_code();
+  return cudaSuccess;
+}
+
+cudaError_t Library::retire() try {
+  // Frames must be done with our symbols, as before an unload.
+  const ChangeCount::Change change(code_unloads);
+  const cudaError_t error = submit_frames_before({CallOrder::Reach::kAll, CallOrder::Waits::kNever});
+  if (!is_beyond_cleanup(error)) TRY(error);
+
+  RetiredCode code{handle_, load_, {}};
+  const auto add = [&](const void* start, size_t size) {
+    if (start != nullptr) code.parts.push_back({reinterpret_cast<uintptr_t>(start), size});
+  };
+  std::unique_lock lock(mutex_);
+  for (const auto& [context, module] : modules_) {
+    add(module.handle, 1);
+    for (const auto& [key, symbol] : module.symbols) {
+      add(symbol->function, 1);
+      add(symbol->kernel, 1);
+      add(to_pointer(symbol->address), symbol->size);
+    }
+  }
+  lock.unlock();
+  retire_code(std::move(code));
+  return cudaSuccess;
+} catch (const std::bad_alloc&) {
+  return fail_from_exception();
 }
 
 bool Library::is_loaded_in(ContextId context) {
@@ -92,6 +130,7 @@ cudaError_t Library::resolve(ContextId context, const Symbol& symbol, Resolved*&
 
 void Library::hand_out(const void* handle, CodeKind kind, ContextId context) {
   is_handed_out_ = true;
+  if (kind == CodeKind::kModule) modules_are_handed_out = true;
   note_scene_code(handle_, {handle, kind, context});
 }
 

@@ -35,14 +35,15 @@ struct Resolved : KernelRecord {
 // Thread-safe. It calls the driver with no lock held.
 class Library {
  public:
-  Library() = default;
+  // Graphs and captures keep a private one's code. The default scene's goes with its image, as in libcudart.
+  explicit Library(bool is_private = true) : is_private_(is_private) {}
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;
   ~Library();
 
   // Called once, before the library is shared. Loads nothing into a context.
   cudaError_t load(const ImageCode& code);
-  // Waits for running kernels. After an error it may be tried again.
+  // Waits for running kernels, unless the code must stay: see unloading.h. After an error it may be tried again.
   cudaError_t unload();
   CUlibrary handle() const { return handle_; }
 
@@ -75,7 +76,11 @@ class Library {
   };
 
   cudaError_t look_up(ContextId context, Resolved& resolved);
+  cudaError_t unload_or_retire();
+  cudaError_t retire();
 
+  const bool is_private_;
+  uint64_t load_ = 0;  // its place in private_loads
   CUlibrary handle_ = nullptr;
   std::atomic<bool> has_bindings_{false};
   std::atomic<bool> is_handed_out_{false};

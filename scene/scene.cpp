@@ -169,7 +169,7 @@ cudaError_t Scene::apply_load_policy(const Symbol& symbol) {
 cudaError_t Scene::library_of(const Source& source, std::shared_ptr<Library>& library) {
   library = loaded_library(source.id());
   if (library) return cudaSuccess;
-  const auto fresh = std::make_shared<Library>();
+  const auto fresh = std::make_shared<Library>(!is_default());
   const ImageCode code = source.code();
   if (code.get() == nullptr) return fail(cudaErrorSymbolNotFound, "its image has been unloaded");
   TRY(fresh->load(code));

@@ -9,6 +9,7 @@
 #include "scene/arrivals.h"
 #include "scene/faults.h"
 #include "scene/own_stream.h"
+#include "scene/unloading.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -73,13 +74,13 @@ cudaError_t add_own_stream(SceneSettings& settings) {
   return settings.own_stream->open_in(settings.context);
 }
 
-cudaError_t finish_work(const SceneSettings& settings) {
+// Leaves the context current, where the captures that bypass us show.
+cudaError_t finish_work(const SceneSettings& settings, ScopedContext& scope) {
   ContextRef context = settings.context;
   if (settings.primary_of >= 0) (void)cu::CtxGetId(context.handle, &context.id);
   if (!context.is_alive()) return cudaSuccess;
-  ScopedContext scope;
   cudaError_t error = scope.enter(context.handle);
-  if (error == cudaSuccess) error = cu::CtxSynchronize();
+  if (error == cudaSuccess) error = finish_work_outside_captures();
   return is_beyond_cleanup(error) ? cudaSuccess : error;
 }
 
@@ -134,7 +135,8 @@ cudaError_t destroy_scene(cudartLiteScene_t handle) {
   lock.unlock();
 
   const Closing closing(*scene);
-  TRY(finish_work(scene->settings()));
+  ScopedContext scope;
+  TRY(finish_work(scene->settings(), scope));
   TRY(scene->unload_all(/*own_entries=*/0));
   close_account(*scene->settings().account, scene->name());
   log(cudartLiteLogInfo, "destroyed scene \"%s\"", scene->name());
