@@ -1,6 +1,7 @@
 #include "registry/fatbin.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstring>
 
@@ -106,6 +107,16 @@ ImageFormat image_format(const void* image) {
 
 ByteSpan without_byte_order_mark(ByteSpan text) {
   return text.size() >= 3 && memcmp(text.data(), "\xEF\xBB\xBF", 3) == 0 ? text.subspan(3) : text;
+}
+
+const char* wide_encoding_of(ByteSpan text) {
+  // PTX starts with a mark or with ASCII, in either byte order.
+  const auto starts_text = [](uint32_t letter) { return letter == 0xFEFF || (letter >= '\t' && letter <= '~'); };
+  const auto bytes = read_header<std::array<uint8_t, 4>>(text);
+  if (!bytes) return nullptr;
+  const auto [a, b, c, d] = *bytes;
+  if ((c == 0 && d == 0 && starts_text(b << 8 | a)) || (a == 0 && b == 0 && starts_text(c << 8 | d))) return "UTF-32";
+  return starts_text(b << 8 | a) || starts_text(a << 8 | b) ? "UTF-16" : nullptr;
 }
 
 ByteSpan fatbin_container(ByteSpan bytes) {

@@ -34,6 +34,8 @@ ImageFormat image_format(const void* image);
 
 // PTX as some editors save it starts with one.
 ByteSpan without_byte_order_mark(ByteSpan text);
+// "UTF-16" or "UTF-32" for such text, with or without a mark. Otherwise null.
+const char* wide_encoding_of(ByteSpan text);
 
 // The container that starts `bytes`, without what follows it. Empty if it is truncated or is no container.
 ByteSpan fatbin_container(ByteSpan bytes);

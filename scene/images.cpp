@@ -55,6 +55,8 @@ cudaError_t check_bytes(ByteSpan code) {
   if (image_format(code) == ImageFormat::kWrapper) {
     return fail(cudaErrorInvalidKernelImage, "the image is a fatbin wrapper; pass the fatbin that it points to");
   }
+  if (const char* encoding = wide_encoding_of(code))
+    return fail(cudaErrorInvalidPtx, "the image is text in %s; save PTX as ASCII or UTF-8", encoding);
   return cudaSuccess;
 }
 

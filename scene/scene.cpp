@@ -21,6 +21,11 @@ void forget_handles(Instance& instance) {
   instance.own_handles.clear();
 }
 
+template <class Container>
+void make_room_for_one(Container& container) {
+  if (container.size() == container.capacity()) container.reserve(2 * container.size() + 1);
+}
+
 template <class Map>
 typename Map::mapped_type value_at(const Map& map, ImageId id) {
   const auto found = map.find(id);
@@ -236,9 +241,9 @@ bool Scene::replace_image(ImageId id, const ImageState& old, ImageState fresh, i
   std::vector<std::shared_ptr<Library>> unloading;
   const std::lock_guard lock(mutex_);
   if (old.own != value_at(own_images_, id) || old.library != value_at(libraries_, id)) return false;
-  retired_.reserve(retired_.size() + 1);
-  own_images_.reserve(own_images_.size() + 1);
-  libraries_.reserve(libraries_.size() + 1);
+  make_room_for_one(retired_);
+  make_room_for_one(own_images_);
+  make_room_for_one(libraries_);
   // Nothing below can fail.
   invalidate();
   if (old.library && old.library != fresh.library) retired_.push_back(old.library);
@@ -263,7 +268,7 @@ cudaError_t Scene::unload_all(int own_entries) {
     lock.unlock();
     TRY(library->unload());
     lock.lock();
-    std::erase(retired_, library);
+    if (!retired_.empty() && retired_.back() == library) retired_.pop_back();
   }
   return cudaSuccess;
 }

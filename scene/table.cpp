@@ -1,5 +1,7 @@
 #include "scene/table.h"
 
+#include <map>
+
 #include "base/global.h"
 #include "base/handles.h"
 #include "base/log.h"
@@ -24,7 +26,7 @@ struct SceneTable {
   std::atomic<uintptr_t> last_serial{0};
   std::shared_ptr<Scene> unnamed =
       std::make_shared<Scene>(SceneSettings{nullptr, "default", {}, 0, -1, checked, nullptr});
-  boost::container::flat_map<cudartLiteScene_t, std::shared_ptr<Scene>> scenes;
+  std::map<cudartLiteScene_t, std::shared_ptr<Scene>> scenes;
 
   SceneTable() {
     set_image_listener(drop_image_everywhere);
@@ -34,7 +36,7 @@ struct SceneTable {
   void release() {
     set_image_listener(nullptr);
     set_fault_explainer(nullptr);
-    scenes = decltype(scenes)();
+    scenes.clear();
     unnamed.reset();
   }
 

@@ -114,6 +114,8 @@ Binary read_binary(const std::string& name, std::span<char> bytes) {
     } else {
       throw BadFile("an ELF file for a processor other than x86-64");
     }
+  } else if (const char* encoding = wide_encoding_of(std::as_bytes(bytes))) {
+    throw BadFile(std::string("text in ") + encoding + ": save PTX as ASCII or UTF-8");
   } else if (looks_like_ptx(text)) {
     binary.kind = BinaryKind::kPtx;
     binary.images.push_back(read_ptx(std::string(text)));

@@ -93,6 +93,33 @@ TEST(Images, MayBeTextAsWindowsSavesIt) {
   EXPECT_EQ(run_by_name(scene, "peek"), 7);
 }
 
+// Each letter of `text` in `width` bytes.
+std::string widened(const std::u32string& text, int width, bool big_endian) {
+  std::string wide;
+  for (const char32_t letter : text) {
+    for (int i = 0; i < width; ++i) wide += static_cast<char>(letter >> 8 * (big_endian ? width - 1 - i : i));
+  }
+  return wide;
+}
+
+TEST(Images, InWideTextAreRefusedByName) {
+  const Scene scene;
+  const auto inside = scene.enter();
+  const std::string code = peek_ptx("add.u32 v, v, 2");
+  cudartLiteImage_t image = 0;
+  ASSERT_OK(add_image(scene, code, &image));
+  for (const auto& [width, name] : {std::pair{2, "UTF-16"}, {4, "UTF-32"}}) {
+    for (const char32_t* start : {U"", U"\uFEFF", U"\n"}) {
+      for (const bool big_endian : {false, true}) {
+        const std::string wide = widened(start + std::u32string(code.begin(), code.end()), width, big_endian);
+        EXPECT_FAILS(add_image(scene, wide), cudaErrorInvalidPtx, name);
+        EXPECT_FAILS(cudartLiteSceneReloadImage(scene.handle(), image, wide.data(), wide.size()), cudaErrorInvalidPtx, name);
+      }
+    }
+  }
+  EXPECT_EQ(run_by_name(scene, "peek"), 7);
+}
+
 TEST(Images, BadOnesAreRefused) {
   const Scene scene;
   EXPECT_FAILS(add_image(scene, ""), cudaErrorInvalidValue, "empty");
