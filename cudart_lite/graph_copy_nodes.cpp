@@ -19,9 +19,11 @@ auto set_copy_node(cudaGraphNode_t node) {
 }
 
 auto set_copy_node(cudaGraphExec_t exec, cudaGraphNode_t node) {
-  return [=](const CUDA_MEMCPY3D& copy) { TRY(cu::GraphExecMemcpyNodeSetParams(exec, node, &copy, node_context()));
-note_patch(exec, node, {.copy = &copy});
-return cudaSuccess; };
+  return [=](const CUDA_MEMCPY3D& copy) {
+    TRY(cu::GraphExecMemcpyNodeSetParams(exec, node, &copy, node_context()));
+    note_patch(exec, node, {.copy = &copy});
+    return cudaSuccess;
+  };
 }
 
 template <class Use>
@@ -155,8 +157,8 @@ cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms
 cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
                                    const cudaMemsetParams* params) {
   return entry([&] {
-auto* const fill = as_driver<CUDA_MEMSET_NODE_PARAMS>(params);
-return noting_node(cu::GraphAddMemsetNode(node, graph, after, count, fill, node_context()), node);
+    auto* const fill = as_driver<CUDA_MEMSET_NODE_PARAMS>(params);
+    return noting_node(cu::GraphAddMemsetNode(node, graph, after, count, fill, node_context()), node);
   });
 }
 
@@ -166,15 +168,17 @@ cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams*
 }
 
 cudaError_t cudaGraphMemsetNodeSetParams(cudaGraphNode_t node, const cudaMemsetParams* params) {
-  return entry([&] { return noting_node(cu::GraphMemsetNodeSetParams(node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params)), &node); });
+  return entry([&] {
+    return noting_node(cu::GraphMemsetNodeSetParams(node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params)), &node);
+  });
 }
 
 cudaError_t cudaGraphExecMemsetNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
                                              const cudaMemsetParams* params) {
   return entry([&] {
-TRY(cu::GraphExecMemsetNodeSetParams(exec, node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params), node_context()));
-note_patch(exec, node, {.filled = to_device_pointer(params->dst)});
-return cudaSuccess;
+    TRY(cu::GraphExecMemsetNodeSetParams(exec, node, as_driver<CUDA_MEMSET_NODE_PARAMS>(params), node_context()));
+    note_patch(exec, node, {.filled = to_device_pointer(params->dst)});
+    return cudaSuccess;
   });
 }
 

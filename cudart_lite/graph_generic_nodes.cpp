@@ -62,7 +62,8 @@ cudaError_t convert_node(const cudaGraphNodeParams& from, CUgraphNodeParams& to)
 }
 
 // Takes the result of adding `*node`, and returns it.
-cudaError_t noting_new_node(cudaError_t error, const cudaGraphNode_t* node, [[maybe_unused]] const CUgraphNodeParams& params) {
+cudaError_t noting_new_node(cudaError_t error, const cudaGraphNode_t* node,
+                            [[maybe_unused]] const CUgraphNodeParams& params) {
 #if CUDART_VERSION >= 12030
   if (error == cudaSuccess && params.type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
     note_bodies(*node, params.conditional.phGraph_out, params.conditional.size);
@@ -121,7 +122,8 @@ extern "C" {
 #else
 cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
                              cudaGraphNodeParams* params) {
-  return with_generic_node(params, [&](auto* p) { return noting_new_node(cu::GraphAddNode(node, graph, after, count, p), node, *p); });
+  return with_generic_node(
+      params, [&](auto* p) { return noting_new_node(cu::GraphAddNode(node, graph, after, count, p), node, *p); });
 }
 #endif
 
@@ -130,9 +132,10 @@ cudaError_t cudaGraphAddNode_v2(cudaGraphNode_t* node, cudaGraph_t graph, const 
                                 const cudaGraphEdgeData* data, size_t count, cudaGraphNodeParams* params) {
   return with_generic_node(params, [&](auto* p) {
     TRY(check_edges(data, count));
-    if (takes_older_form(cu::GraphAddNode_edge_data, data)) return noting_new_node(cu::GraphAddNode(node, graph, after, count, p), node, *p);
+    if (takes_older_form(cu::GraphAddNode_edge_data, data))
+      return noting_new_node(cu::GraphAddNode(node, graph, after, count, p), node, *p);
     auto* const edges = as_driver<CUgraphEdgeData>(data);
-return noting_new_node(cu::GraphAddNode_edge_data(node, graph, after, edges, count, p), node, *p);
+    return noting_new_node(cu::GraphAddNode_edge_data(node, graph, after, edges, count, p), node, *p);
   });
 }
 #endif
@@ -142,9 +145,11 @@ cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* pa
 }
 
 cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node, cudaGraphNodeParams* params) {
-  return with_generic_node(params, [&](auto* p) { TRY(cu::GraphExecNodeSetParams(exec, node, p));
-note_patch(exec, node, patch_of(*p));
-return cudaSuccess; });
+  return with_generic_node(params, [&](auto* p) {
+    TRY(cu::GraphExecNodeSetParams(exec, node, p));
+    note_patch(exec, node, patch_of(*p));
+    return cudaSuccess;
+  });
 }
 
 #if CUDART_VERSION >= 12030

@@ -30,7 +30,8 @@ extern "C" {
 
 cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
                                    const cudaKernelNodeParams* params) {
-  return with_kernel_node(params, [&](auto* p) { return noting_node(cu::GraphAddKernelNode(node, graph, after, count, p), node); });
+  return with_kernel_node(
+      params, [&](auto* p) { return noting_node(cu::GraphAddKernelNode(node, graph, after, count, p), node); });
 }
 
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* params) {
@@ -39,9 +40,11 @@ cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelN
 
 cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
                                              const cudaKernelNodeParams* params) {
-  return with_kernel_node(params, [&](auto* p) { TRY(cu::GraphExecKernelNodeSetParams(exec, node, p));
-note_patch(exec, node, {.function = p->func});
-return cudaSuccess; });
+  return with_kernel_node(params, [&](auto* p) {
+    TRY(cu::GraphExecKernelNodeSetParams(exec, node, p));
+    note_patch(exec, node, {.function = p->func});
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* params) {

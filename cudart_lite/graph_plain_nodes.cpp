@@ -44,9 +44,11 @@ cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* c
 }
 
 cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node, cudaGraph_t child) {
-  return entry([&] { TRY(cu::GraphExecChildGraphNodeSetParams(exec, node, child));
-note_patch(exec, node, {.child = child});
-return cudaSuccess; });
+  return entry([&] {
+    TRY(cu::GraphExecChildGraphNodeSetParams(exec, node, child));
+    note_patch(exec, node, {.child = child});
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,

@@ -53,10 +53,10 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
 
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
   return entry([&] {
- TRY(cu::GraphClone(clone, graph));
- note_graph(*clone);
- return cudaSuccess;
-});
+    TRY(cu::GraphClone(clone, graph));
+    note_graph(*clone);
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* twin, cudaGraphNode_t node, cudaGraph_t clone) {
@@ -98,7 +98,7 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t gr
   return entry([&] {
     if (params != nullptr) TRY(check_instantiation(*params));
     auto* const converted = as_driver<CUDA_GRAPH_INSTANTIATE_PARAMS>(params);
-return noting_executable(cu::GraphInstantiateWithParams(exec, graph, converted), exec, graph);
+    return noting_executable(cu::GraphInstantiateWithParams(exec, graph, converted), exec, graph);
   });
 }
 cudaError_t cudaGraphInstantiateWithParams_ptsz(cudaGraphExec_t* exec, cudaGraph_t graph,
@@ -117,20 +117,23 @@ cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t exec, unsigned long long* flag
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* result) {
   return entry([&] {
     cudaGraphExecUpdateResultInfo ignored;
-auto* const info = as_driver<CUgraphExecUpdateResultInfo>(result != nullptr ? result : &ignored);
-return noting_executable(cu::GraphExecUpdate(exec, graph, info), &exec, graph);
+    auto* const info = as_driver<CUgraphExecUpdateResultInfo>(result != nullptr ? result : &ignored);
+    return noting_executable(cu::GraphExecUpdate(exec, graph, info), &exec, graph);
   });
 }
 #else
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* exec, cudaGraph_t graph, cudaGraphNode_t* culprit, char* log,
                                  size_t log_size) {
-  return entry([&] { return noting_executable(cu::GraphInstantiate(exec, graph, culprit, log, log_size), exec, graph); });
+  return entry(
+      [&] { return noting_executable(cu::GraphInstantiate(exec, graph, culprit, log, log_size), exec, graph); });
 }
 
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphNode_t* culprit,
                                 cudaGraphExecUpdateResult* result) {
-  return entry([&] { auto* const outcome = as_driver<CUgraphExecUpdateResult>(result);
-return noting_executable(cu::GraphExecUpdate(exec, graph, culprit, outcome), &exec, graph); });
+  return entry([&] {
+    auto* const outcome = as_driver<CUgraphExecUpdateResult>(result);
+    return noting_executable(cu::GraphExecUpdate(exec, graph, culprit, outcome), &exec, graph);
+  });
 }
 #endif
 

@@ -16,8 +16,8 @@ extern "C" {
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   return entry(stream, [&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
-    return begin_counted_capture(stream,
-        [&] { return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)); });
+    return begin_counted_capture(
+        stream, [&] { return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)); });
   });
 }
 cudaError_t cudaStreamBeginCapture_ptsz(cudaStream_t stream, cudaStreamCaptureMode mode) {

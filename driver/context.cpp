@@ -81,7 +81,8 @@ cudaError_t ensure_context() {
 ContextRef context_if_any() {
   ContextRef context;
   const bool has_one = cu::CtxGetCurrent(&context.handle) == cudaSuccess && context.handle != nullptr;
-  return has_one && cu::CtxGetId(context.handle, &context.id) == cudaSuccess ? context : ContextRef{nullptr, kNoContext};
+  return has_one && cu::CtxGetId(context.handle, &context.id) == cudaSuccess ? context
+                                                                             : ContextRef{nullptr, kNoContext};
 }
 
 ContextId current_context_id() { return context_if_any().id; }

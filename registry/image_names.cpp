@@ -26,12 +26,10 @@ std::string_view text_at(ByteSpan bytes, uint64_t offset) {
   return {start, strnlen(start, bytes.size() - offset)};
 }
 
-// Leaves out what belongs to the compiler: sections, string literals and tables of virtual functions.
+// Leaves out what belongs to the compiler: sections and literals, whose names mean another thing in each build.
 void add_name(std::string_view name, std::set<std::string>& names) {
   if (name.empty() || name[0] == '.' || name[0] == '$' || isdigit(static_cast<unsigned char>(name[0])) != 0) return;
-  if (name.starts_with("_ZTV") || name.starts_with("__unnamed") || name.starts_with("__nv_reserved") ||
-      name.starts_with("__cudart"))
-    return;
+  if (name.starts_with("__unnamed") || name.starts_with("__nv_reserved") || name.starts_with("__cudart")) return;
   names.emplace(name);
 }
 

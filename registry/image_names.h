@@ -9,7 +9,7 @@
 namespace cudart_lite_impl {
 
 struct ImageNames {
-  std::set<std::string> names;  // every kernel, variable and reference, and some things that are none of those
+  std::set<std::string> names;  // every kernel, variable, reference and virtual table, and some other things
   bool complete = false;        // false if all of the image's code is compressed, or in a form that is not known
 };
 

@@ -147,7 +147,9 @@ void note_executable(CUgraphExec exec, CUgraph graph) noexcept {
   release_holds(exec, latest);
 }
 
-void note_patch(CUgraphExec exec, CUgraphNode node, const NodePatch& patch) noexcept { hold_uses_of(patch, exec, node); }
+void note_patch(CUgraphExec exec, CUgraphNode node, const NodePatch& patch) noexcept {
+  hold_uses_of(patch, exec, node);
+}
 
 cudaError_t destroy_host_graph(CUgraph graph) { return destroy_with_holds(graph, cu::GraphDestroy); }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "registry/image_names.h"
 #include "scene/current.h"
 #include "scene/load_errors.h"
 #include "scene/names.h"
@@ -34,11 +33,12 @@ cudaError_t add_if_present(CUmodule module, cudartLiteSymbolKind kind, const std
   return cudaSuccess;
 }
 
-cudaError_t discover_symbols(CUmodule module, OwnImage& image) {
-  ImageNames found = read_image_names(image.code);
+cudaError_t discover_symbols(CUmodule module, NameReader read_names, OwnImage& image) {
+  ImageNames found = read_names(image.code);
   image.all_symbols_known = found.complete;
   if (!found.complete) TRY(add_kernel_names(module, found.names));
   for (const std::string& name : found.names) {
+    if (name.starts_with("_ZTV")) continue;  // a table of virtual functions is the compiler's
     cudaError_t error = cudaErrorSymbolNotFound;
     for (const auto kind :
          {cudartLiteSymbolKernel, cudartLiteSymbolTexture, cudartLiteSymbolSurface, cudartLiteSymbolVariable}) {
@@ -79,7 +79,7 @@ cudaError_t uncover_in_image(Instance& instance, ImageId id, cudartLiteSymbolKin
 
 }  // namespace
 
-cudaError_t stage_image(ContextId context, ByteSpan code, StagedImage& staged) {
+cudaError_t stage_image(ContextId context, ByteSpan code, NameReader read_names, StagedImage& staged) {
   TRY(check_bytes(code));
   code = without_byte_order_mark(code);
   std::vector<std::byte>& copy = staged.image->code;
@@ -88,7 +88,7 @@ cudaError_t stage_image(ContextId context, ByteSpan code, StagedImage& staged) {
 
   cudaError_t error = staged.library->load(ImageCode::borrow(copy.data()));
   if (error == cudaSuccess) error = staged.library->module_in(context, staged.module);
-  if (error == cudaSuccess) error = discover_symbols(staged.module, *staged.image);
+  if (error == cudaSuccess) error = discover_symbols(staged.module, read_names, *staged.image);
   if (error == cudaSuccess) return error;
   return fail_while(explain_load_error(error, copy.data()), "cannot load image \"%s\"", staged.image->name.c_str());
 }
@@ -106,7 +106,7 @@ cudaError_t add_own_image(Instance& instance, const char* name, ByteSpan code, I
   StagedImage staged;
   staged.image->id = new_image_id();
   staged.image->name = name != nullptr ? name : "image " + std::to_string(staged.image->id);
-  TRY(stage_image(instance.context.id, code, staged));
+  TRY(stage_image(instance.context.id, code, read_image_names, staged));
   TRY(resolve_staged(instance.context.id, staged));
   Scene& scene = *instance.scene;
   // No other thread knows the id yet.

@@ -2,7 +2,7 @@
 // An edit holds no lock. It starts again if another thread has changed the image meanwhile.
 #pragma once
 
-#include "registry/fatbin.h"
+#include "registry/image_names.h"
 #include "scene/scene.h"
 
 namespace cudart_lite_impl {
@@ -14,8 +14,10 @@ struct StagedImage {
   CUmodule module = nullptr;
 };
 
+using NameReader = ImageNames (*)(ByteSpan image);
+
 // Copies and loads `code`, and gives each of its symbols a new handle.
-cudaError_t stage_image(ContextId context, ByteSpan code, StagedImage& staged);
+cudaError_t stage_image(ContextId context, ByteSpan code, NameReader read_names, StagedImage& staged);
 // Resolves every symbol that the code has, so that nothing loads later.
 cudaError_t resolve_staged(ContextId context, const StagedImage& staged);
 

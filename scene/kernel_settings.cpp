@@ -59,6 +59,7 @@ cudaError_t KernelSettings::set_cache_config(CUfunc_cache config) const {
                          : apply(changes, cu::KernelSetCacheConfig, kernel_, config, device));
   if (own_ == nullptr) return cudaSuccess;
   own_->cache_config = config;
+  own_->chosen_cache_config = config;
   own_->cache_config_stamp = stamp;
   return cudaSuccess;
 }

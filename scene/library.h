@@ -23,6 +23,7 @@ struct Resolved : KernelRecord {
   cudartLiteSymbolKind kind = cudartLiteSymbolKernel;
   std::atomic<CUkernel> kernel{nullptr};        // once Library::kernel_of() has given it
   std::atomic<uint32_t> cache_config_stamp{0};  // `cache_config` holds while setting_changes has this count
+  std::atomic<CUfunc_cache> chosen_cache_config{CU_FUNC_CACHE_PREFER_NONE};  // never outdated, for a hot reload
   Library* library = nullptr;
   CUdeviceptr address = 0;
   size_t size = 0;

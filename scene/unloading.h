@@ -3,7 +3,6 @@
 #pragma once
 
 #include <atomic>
-#include <boost/container/small_vector.hpp>
 #include <vector>
 
 #include "driver/driver.h"
@@ -18,7 +17,7 @@ inline std::atomic<bool> modules_are_handed_out{false};
 // ---- Graphs ----
 
 // Device addresses, and the driver's handles.
-using Addresses = boost::container::small_vector<uintptr_t, 4>;
+using Addresses = std::vector<uintptr_t>;
 
 // A graph, node or executable graph holds what it names. `part` tells apart the nodes of the last. This replaces what
 // the two held before.

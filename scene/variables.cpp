@@ -1,6 +1,6 @@
 #include "scene/variables.h"
 
-#include "registry/image_names.h"
+#include "registry/unpack.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -9,13 +9,13 @@ ImageNames names_in_registered(ImageId id) {
   const ImageCode code = code_of(id);
   if (code.get() == nullptr) return {};
   const FatbinContainers containers = fatbin_containers(code.get());
-  ImageNames found = containers.main.empty() ? ImageNames() : read_image_names(containers.main);
+  ImageNames found = containers.main.empty() ? ImageNames() : unpack_image_names(containers.main);
   if (found.complete || containers.linked.empty()) return found;
   // A device-linked image with no cubin is the sum of its objects.
   found.complete = true;
   for (const void* linked : containers.linked) {
     const ByteSpan container = fatbin_container(linked);
-    ImageNames part = container.empty() ? ImageNames() : read_image_names(container);
+    ImageNames part = container.empty() ? ImageNames() : unpack_image_names(container);
     found.complete &= part.complete;
     found.names.merge(part.names);
   }
@@ -25,12 +25,12 @@ ImageNames names_in_registered(ImageId id) {
 }  // namespace
 
 bool shows_all_variables(const Source& source) {
-  return source.own ? source.own->all_symbols_known : names_in_registered(source.registered).complete;
+  if (!source.own) return names_in_registered(source.registered).complete;
+  return source.own->all_symbols_known || unpack_image_names(source.own->code).complete;
 }
 
 cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables& found) {
-  ImageNames candidates =
-      source.own ? ImageNames{{}, source.own->all_symbols_known} : names_in_registered(source.registered);
+  ImageNames candidates = source.own ? unpack_image_names(source.own->code) : names_in_registered(source.registered);
   for (const Symbol& symbol : source.symbols()) {
     if (symbol.kind == cudartLiteSymbolVariable) {
       candidates.names.insert(symbol.name);

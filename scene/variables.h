@@ -1,4 +1,5 @@
-// Every variable of a loaded image, also those that nvcc does not register, such as a kernel's own statics.
+// Every variable of a loaded image, also those that nvcc does not register, such as a kernel's own statics and
+// tables of virtual functions.
 #pragma once
 
 #include <string>
@@ -17,10 +18,10 @@ struct ImageVariable {
 
 struct ImageVariables {
   std::vector<ImageVariable> all;  // by name
-  bool is_complete = false;        // compressed code shows only the variables that are known already
+  bool is_complete = false;        // code that cannot be unpacked shows only those that are known already
 };
 
-// What find_variables() will say of being complete. It loads nothing.
+// What find_variables() will say of being complete. It loads no code. Neither may be called with a lock held.
 bool shows_all_variables(const Source& source);
 // `module` holds the source's code, and its context is current.
 cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables& found);

@@ -78,7 +78,8 @@ typedef struct cudartLiteSceneInfo {
 
 /* Loads nothing, unless CUDA_MODULE_LOADING is EAGER. `options` may be NULL. */
 cudaError_t cudartLiteSceneCreate(cudartLiteScene_t* scene, const cudartLiteSceneOptions* options);
-/* Waits for the context's work, unloads the scene and logs its leaks. Fails while a thread is inside. */
+/* Waits for the context's work, unloads the scene and logs its leaks. Fails while a thread is inside.
+ * While a stream capture is open it does not wait. Graphs keep the code that they run. */
 cudaError_t cudartLiteSceneDestroy(cudartLiteScene_t scene);
 /* Enters the scene on this thread, and makes its context current. */
 cudaError_t cudartLiteScenePush(cudartLiteScene_t scene);
@@ -187,10 +188,12 @@ cudaError_t cudartLiteSceneGetModule(cudartLiteScene_t scene, cudartLiteImage_t 
 /* Copies a fatbin, cubin or PTX text into the scene and loads it. */
 cudaError_t cudartLiteSceneAddImage(cudartLiteScene_t scene, const char* name, const void* data, size_t bytes,
                                     cudartLiteImage_t* image);
-/* Only for added images. Their handles become errors. */
+/* Only for added images. Their handles become errors, and graphs keep the code that they run. */
 cudaError_t cudartLiteSceneRemoveImage(cudartLiteScene_t scene, cudartLiteImage_t image);
-/* Swaps the code of a linked or added image. Handles stay valid, and variables of the same name and size keep their
- * values; device addresses taken before do not stay valid. On failure the old code goes on running. */
+/* Swaps the code of a linked or added image. Handles and attributes are kept, and graphs go on running the old code.
+ * A variable that the program has changed keeps its value, if it keeps its size; any other takes its new initialiser.
+ * Device addresses taken before do not stay valid. It is refused while a stream capture is open. On failure the old
+ * code goes on running. */
 cudaError_t cudartLiteSceneReloadImage(cudartLiteScene_t scene, cudartLiteImage_t image, const void* data,
                                        size_t bytes);
 

@@ -113,7 +113,8 @@ TEST(Images, InWideTextAreRefusedByName) {
       for (const bool big_endian : {false, true}) {
         const std::string wide = widened(start + std::u32string(code.begin(), code.end()), width, big_endian);
         EXPECT_FAILS(add_image(scene, wide), cudaErrorInvalidPtx, name);
-        EXPECT_FAILS(cudartLiteSceneReloadImage(scene.handle(), image, wide.data(), wide.size()), cudaErrorInvalidPtx, name);
+        EXPECT_FAILS(cudartLiteSceneReloadImage(scene.handle(), image, wide.data(), wide.size()), cudaErrorInvalidPtx,
+                     name);
       }
     }
   }

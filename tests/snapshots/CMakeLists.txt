@@ -1,8 +1,8 @@
 # Snapshots, and the ledger that they rest on. Each test has a process to itself.
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(snapshots_test ${sources} hidden_state.cu ../guest/failing_new.cpp)
+add_executable(snapshots_test ${sources} hidden_state.cu ../guest/failing_new.cpp ../support/hidden_unpackers.cpp)
 target_link_libraries(snapshots_test PRIVATE isolated_main test_support cudart_lite::driver)
-target_link_options(snapshots_test PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=posix_memalign)
+target_link_options(snapshots_test PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=posix_memalign,--wrap=dlsym)
 set(silent_exit FAIL_ON "\nExiting[.]\n.")
 cudart_lite_discover_tests(snapshots_test FILTER -Simulated*:*Threads* ${silent_exit} LABELS asan toolkit)
 cudart_lite_discover_tests(snapshots_test FILTER *Threads* ${silent_exit} LABELS asan tsan)

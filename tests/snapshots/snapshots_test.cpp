@@ -5,6 +5,7 @@
 #include "tests/own_stream/fixture.h"
 #include "tests/snapshots/hidden_state.h"
 #include "tests/snapshots/memory.h"
+#include "tests/support/hidden_unpackers.h"
 
 namespace {
 
@@ -228,8 +229,12 @@ TEST_F(Snapshots, RefuseBadHandlesAndCaptures) {
 TEST_F(Snapshots, RefuseCodeThatHidesItsVariables) {
   const std::string code = test_image("compressed.fatbin");
   ASSERT_OK(cudartLiteSceneAddImage(scene_.handle(), "packed", code.data(), code.size(), nullptr));
-  EXPECT_FAILS(snapshot_.save(scene_), cudaErrorNotSupported, "packed", "--no-compress");
-  EXPECT_FALSE(snapshot_);
+  {
+    const HiddenUnpackers hidden;
+    EXPECT_FAILS(snapshot_.save(scene_), cudaErrorNotSupported, "packed", "--no-compress");
+    EXPECT_FALSE(snapshot_);
+  }
+  EXPECT_OK(snapshot_.save(scene_));
 }
 
 TEST_F(Snapshots, OutliveTheirSceneAndContext) {

@@ -1,0 +1,18 @@
+// What variables take through a hot reload. One that still holds its old initialiser is left with the new one. Any
+// other keeps its value, and the addresses in it move to the new code.
+#pragma once
+
+#include "scene/pristine.h"
+
+namespace cudart_lite_impl {
+
+struct LoadedSource {
+  const Source& source;
+  CUmodule module;
+};
+
+// The context is current and idle. Only the new module is written, and the last copies may still be under way.
+cudaError_t carry_variables(ContextId context, const LoadedSource& old, const LoadedSource& fresh,
+                            PristineCopy& pristine);
+
+}  // namespace cudart_lite_impl
