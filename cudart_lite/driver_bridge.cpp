@@ -87,7 +87,38 @@ class CallMaker {
   cudaError_t operator()(purpose::CaptureBegin) const {
     return begin_counted_capture(call_.order.stream, [&] { return in_order(); });
   }
-  cudaError_t operator()(purpose::CaptureEnd) const { return note_capture_ended(call_.order.stream, in_order()); }
+  cudaError_t operator()(purpose::CaptureEnd end) const {
+    const cudaError_t error = in_order();
+    if (error == cudaSuccess && end.graph != nullptr) note_graph(*end.graph);
+    return note_capture_ended(call_.order.stream, error);
+  }
+
+  cudaError_t operator()(purpose::NewGraph made) const {
+    return then([&] { note_graph(*made.graph); });
+  }
+  cudaError_t operator()(purpose::NewNode made) const {
+#if CUDA_VERSION >= 12020
+    if (const auto* params = static_cast<const CUgraphNodeParams*>(made.params))
+      return then([&] { note_new_node(*made.node, *params); });
+#endif
+    return then([&] { note_node(*made.node); });
+  }
+  cudaError_t operator()(purpose::NodeChange change) const {
+    return then([&] { note_node(change.node); });
+  }
+  cudaError_t operator()(purpose::NewExecutable made) const {
+    return then([&] { note_executable(*made.exec, made.graph); });
+  }
+  cudaError_t operator()(purpose::ExecutableUpdate update) const {
+    return then([&] { note_executable(update.exec, update.graph); });
+  }
+  cudaError_t operator()(const purpose::ExecutablePatch& set) const {
+    return then([&] { note_patch(set.exec, set.node, set.patch); });
+  }
+  template <class Object>
+  cudaError_t operator()(purpose::GraphEnd<Object> end) const {
+    return destroy_with_holds(end.object, [&](Object) { return in_order(); });
+  }
 
   cudaError_t operator()(const purpose::NewCode& code) const;
   cudaError_t operator()(purpose::CodeEnd end) const {
@@ -127,6 +158,13 @@ class CallMaker {
  private:
   cudaError_t in_order() const;
   cudaError_t unless(Recorded recorded) const { return recorded ? *recorded : in_order(); }
+
+  template <class Note>
+  cudaError_t then(Note note) const {
+    TRY(in_order());
+    note();
+    return cudaSuccess;
+  }
 
   // Engines set attributes before each launch, and one that stays changes no graph.
   template <class Get>

@@ -7,10 +7,11 @@
 
 #include "launch/frame_hooks.h"
 #include "launch/launch.h"
+#include "scene/graph_uses.h"
 
 namespace cudart_lite_impl {
 
-// What a call does that frames must know, beyond its Ordering.
+// What a call does that frames or scenes must know, beyond its Ordering.
 namespace purpose {
 
 struct Start {};
@@ -29,7 +30,36 @@ struct ContextEnd {
   CUcontext context;
 };
 struct CaptureBegin {};
-struct CaptureEnd {};
+struct CaptureEnd {
+  const CUgraph* graph;
+};
+struct NewGraph {
+  const CUgraph* graph;
+};
+struct NewNode {
+  const CUgraphNode* node;
+  const void* params = nullptr;  // its CUgraphNodeParams, if the call takes those
+};
+struct NodeChange {
+  CUgraphNode node;
+};
+struct NewExecutable {
+  const CUgraphExec* exec;
+  CUgraph graph;
+};
+struct ExecutableUpdate {
+  CUgraphExec exec;
+  CUgraph graph;
+};
+struct ExecutablePatch {
+  CUgraphExec exec;
+  CUgraphNode node;
+  NodePatch patch;
+};
+template <class Object>
+struct GraphEnd {
+  Object object;
+};
 struct NewCode {
   CodeKind kind;
   const void* parent;   // null if the call loads it
@@ -67,9 +97,11 @@ struct EntryPoint {
 using Purpose =
     std::variant<std::monostate, Launch, MemoryWork, EventWork, purpose::Start, purpose::Allocation, purpose::Free,
                  purpose::MemoryEnd, purpose::StreamEnd, purpose::EventEnd, purpose::ContextEnd, purpose::CaptureBegin,
-                 purpose::CaptureEnd, purpose::NewCode, purpose::CodeEnd, purpose::FunctionAttribute,
-                 purpose::KernelAttribute, purpose::CacheConfig, purpose::ReferenceBinding, purpose::NoMoreRounds,
-                 purpose::EntryPoint>;
+                 purpose::CaptureEnd, purpose::NewGraph, purpose::NewNode, purpose::NodeChange, purpose::NewExecutable,
+                 purpose::ExecutableUpdate, purpose::ExecutablePatch, purpose::GraphEnd<CUgraph>,
+                 purpose::GraphEnd<CUgraphNode>, purpose::GraphEnd<CUgraphExec>, purpose::NewCode, purpose::CodeEnd,
+                 purpose::FunctionAttribute, purpose::KernelAttribute, purpose::CacheConfig, purpose::ReferenceBinding,
+                 purpose::NoMoreRounds, purpose::EntryPoint>;
 
 // A per-thread twin's stream 0 is spelled out here.
 struct DriverCall {

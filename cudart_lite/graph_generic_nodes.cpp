@@ -62,28 +62,9 @@ cudaError_t convert_node(const cudaGraphNodeParams& from, CUgraphNodeParams& to)
 }
 
 // Takes the result of adding `*node`, and returns it.
-cudaError_t noting_new_node(cudaError_t error, const cudaGraphNode_t* node,
-                            [[maybe_unused]] const CUgraphNodeParams& params) {
-#if CUDART_VERSION >= 12030
-  if (error == cudaSuccess && params.type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
-    note_bodies(*node, params.conditional.phGraph_out, params.conditional.size);
-#endif
-  return noting_node(error, node);
-}
-
-NodePatch patch_of(const CUgraphNodeParams& params) {
-  switch (params.type) {
-    case CU_GRAPH_NODE_TYPE_KERNEL:
-      return {.function = params.kernel.func};
-    case CU_GRAPH_NODE_TYPE_MEMCPY:
-      return {.copy = &params.memcpy.copyParams};
-    case CU_GRAPH_NODE_TYPE_MEMSET:
-      return {.filled = params.memset.dst};
-    case CU_GRAPH_NODE_TYPE_GRAPH:
-      return {.child = params.graph.graph};
-    default:
-      return {};
-  }
+cudaError_t noting_new_node(cudaError_t error, const cudaGraphNode_t* node, const CUgraphNodeParams& params) {
+  if (error == cudaSuccess) note_new_node(*node, params);
+  return error;
 }
 
 // Calls `use` with the driver's form of the parameters, and copies back what the driver wrote into them.

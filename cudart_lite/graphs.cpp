@@ -48,7 +48,7 @@ cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return entry_to_free([&] { return destroy_host_graph(graph); });
+  return entry_to_free([&] { return destroy_with_holds(graph, cu::GraphDestroy); });
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
@@ -76,7 +76,7 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) 
 }
 
 cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node) {
-  return entry_on_object([&] { return destroy_host_node(node); });
+  return entry_on_object([&] { return destroy_with_holds(node, cu::GraphDestroyNode); });
 }
 
 cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned flags) {
@@ -138,7 +138,7 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGra
 #endif
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t exec) {
-  return entry_to_free([&] { return destroy_host_executable(exec); });
+  return entry_to_free([&] { return destroy_with_holds(exec, cu::GraphExecDestroy); });
 }
 
 cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, unsigned* enabled) {

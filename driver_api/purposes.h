@@ -3,6 +3,7 @@
 #pragma once
 
 #include <climits>
+#include <tuple>
 
 #include "cudart_lite/driver_bridge.h"
 
@@ -179,7 +180,6 @@ ALWAYS_FOR(MemAllocAsync, Allocation)
 ALWAYS_FOR(MemAllocFromPoolAsync, Allocation)
 ALWAYS_FOR(StreamDestroy, StreamEnd)
 ALWAYS_FOR(StreamBeginCapture, CaptureBegin)
-ALWAYS_FOR(StreamEndCapture, CaptureEnd)
 ALWAYS_FOR(IpcGetEventHandle, NoMoreRounds)
 ALWAYS_FOR(IpcOpenEventHandle, NoMoreRounds)
 ALWAYS_FOR(SurfRefSetArray, ReferenceBinding)
@@ -191,6 +191,65 @@ ALWAYS_FOR(TexRefSetMipmappedArray, ReferenceBinding)
 ALWAYS_FOR(StreamBeginCaptureToGraph, CaptureBegin)
 #endif
 #undef ALWAYS_FOR
+
+// ---- Graphs, which keep the scenes' code that they name ----
+
+inline purpose::CaptureEnd purpose_of(StreamEndCapture, CUstream, CUstream, CUgraph* graph) { return {graph}; }
+
+// The purpose takes the first argument.
+#define OF_FIRST(Name, Result)                                       \
+  template <class First, class... Rest>                              \
+  purpose::Result purpose_of(Name, CUstream, First first, Rest...) { \
+    return {first};                                                  \
+  }
+OF_FIRST(GraphClone, NewGraph)
+OF_FIRST(GraphAddChildGraphNode, NewNode)
+OF_FIRST(GraphAddKernelNode, NewNode)
+OF_FIRST(GraphAddMemcpyNode, NewNode)
+OF_FIRST(GraphAddMemsetNode, NewNode)
+OF_FIRST(GraphKernelNodeSetParams, NodeChange)
+OF_FIRST(GraphMemcpyNodeSetParams, NodeChange)
+OF_FIRST(GraphMemsetNodeSetParams, NodeChange)
+OF_FIRST(GraphDestroy, GraphEnd<CUgraph>)
+OF_FIRST(GraphDestroyNode, GraphEnd<CUgraphNode>)
+OF_FIRST(GraphExecDestroy, GraphEnd<CUgraphExec>)
+#if CUDA_VERSION >= 12020
+OF_FIRST(GraphNodeSetParams, NodeChange)
+#endif
+#undef OF_FIRST
+
+#define FROM_GRAPH(Name, Result)                                                  \
+  template <class Exec, class... Rest>                                            \
+  purpose::Result purpose_of(Name, CUstream, Exec exec, CUgraph graph, Rest...) { \
+    return {exec, graph};                                                         \
+  }
+FROM_GRAPH(GraphInstantiate, NewExecutable)
+FROM_GRAPH(GraphInstantiateWithFlags, NewExecutable)
+FROM_GRAPH(GraphExecUpdate, ExecutableUpdate)
+#if CUDA_VERSION >= 12000
+FROM_GRAPH(GraphInstantiateWithParams, NewExecutable)
+#endif
+#undef FROM_GRAPH
+
+#define PATCHES(Name, ...)                                                                                          \
+  template <class Params, class... Rest>                                                                            \
+  purpose::ExecutablePatch purpose_of(Name, CUstream, CUgraphExec exec, CUgraphNode node, Params params, Rest...) { \
+    return {exec, node, params != nullptr ? __VA_ARGS__ : NodePatch()};                                             \
+  }
+PATCHES(GraphExecKernelNodeSetParams, NodePatch{.function = function_of_node(*params)})
+PATCHES(GraphExecMemcpyNodeSetParams, NodePatch{.copy = params})
+PATCHES(GraphExecMemsetNodeSetParams, NodePatch{.filled = params->dst})
+PATCHES(GraphExecChildGraphNodeSetParams, NodePatch{.child = params})
+#if CUDA_VERSION >= 12020
+PATCHES(GraphExecNodeSetParams, patch_of(*params))
+
+// Each version has the parameters last.
+template <class... Rest>
+purpose::NewNode purpose_of(GraphAddNode, CUstream, CUgraphNode* node, Rest... rest) {
+  return {node, std::get<sizeof...(rest) - 1>(std::tuple(rest...))};
+}
+#endif
+#undef PATCHES
 
 // ---- Code ----
 

@@ -82,11 +82,7 @@ class GraphReader {
   void read_work(CUgraphNode node, CUgraphNodeType type) {
     if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
       CUDA_KERNEL_NODE_PARAMS kernel{};
-      if (!is_described(cu::GraphKernelNodeGetParams(node, &kernel))) return;
-      add_function(kernel.func);
-#if CUDA_VERSION >= 12000
-      if (kernel.func == nullptr) add(kernel.kern);
-#endif
+      if (is_described(cu::GraphKernelNodeGetParams(node, &kernel))) add_function(function_of_node(kernel));
     } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
       CUDA_MEMCPY3D copy{};
       if (is_described(cu::GraphMemcpyNodeGetParams(node, &copy))) add_copy(copy);
@@ -112,15 +108,23 @@ void hold_uses_of(const Object& object, const void* owner, const void* part = nu
   }
 }
 
-template <class Object, class Destroy>
-cudaError_t destroy_with_holds(Object object, Destroy destroy) {
+#if CUDA_VERSION >= 12030
+void hold_bodies(CUgraphNode node, const CUDA_CONDITIONAL_NODE_PARAMS& params) noexcept {
+  try {
+    Addresses bodies;
+    for (unsigned i = 0; i < params.size; ++i) bodies.push_back(reinterpret_cast<uintptr_t>(params.phGraph_out[i]));
+    hold_addresses(node, nullptr, bodies);
+  } catch (const std::bad_alloc&) {
+    hold_everything();
+  }
+}
+#endif
+
+template <class Object>
+Addresses owners_in(Object object) {
   GraphReader reader(GraphReader::Wanted::kObjects);
-  const uint64_t latest = latest_hold();
   if (object != nullptr && anything_is_held()) reader.read(object);
-  TRY(destroy(object));
-  for (const uintptr_t each : reader.found()) release_holds(reinterpret_cast<const void*>(each), latest);
-  unload_retired_code();
-  return cudaSuccess;
+  return reader.found();
 }
 
 }  // namespace
@@ -130,15 +134,14 @@ void note_graph(CUgraph graph) noexcept { hold_uses_of(graph, graph); }
 // A conditional node's hold is its list of bodies, so any other is a part of its own.
 void note_node(CUgraphNode node) noexcept { hold_uses_of(node, node, node); }
 
-void note_bodies(CUgraphNode node, const CUgraph* bodies, size_t count) noexcept {
-  try {
-    Addresses handles;
-    for (size_t i = 0; i < count; ++i) handles.push_back(reinterpret_cast<uintptr_t>(bodies[i]));
-    hold_addresses(node, nullptr, handles);
-  } catch (const std::bad_alloc&) {
-    hold_everything();
-  }
+#if CUDA_VERSION >= 12020
+void note_new_node(CUgraphNode node, [[maybe_unused]] const CUgraphNodeParams& params) noexcept {
+#if CUDA_VERSION >= 12030
+  if (params.type == CU_GRAPH_NODE_TYPE_CONDITIONAL) return hold_bodies(node, params.conditional);
+#endif
+  note_node(node);
 }
+#endif
 
 // The patches go last, so that what both name is held throughout.
 void note_executable(CUgraphExec exec, CUgraph graph) noexcept {
@@ -151,14 +154,17 @@ void note_patch(CUgraphExec exec, CUgraphNode node, const NodePatch& patch) noex
   hold_uses_of(patch, exec, node);
 }
 
-cudaError_t destroy_host_graph(CUgraph graph) { return destroy_with_holds(graph, cu::GraphDestroy); }
+GraphEnding::GraphEnding(CUgraph graph) : latest_hold_(latest_hold()), owners_(owners_in(graph)) {}
 
-cudaError_t destroy_host_node(CUgraphNode node) { return destroy_with_holds(node, cu::GraphDestroyNode); }
+GraphEnding::GraphEnding(CUgraphNode node) : latest_hold_(latest_hold()), owners_(owners_in(node)) {}
 
-cudaError_t destroy_host_executable(CUgraphExec exec) {
-  const uint64_t latest = latest_hold();
-  TRY(cu::GraphExecDestroy(exec));
-  release_holds(exec, latest);
+GraphEnding::GraphEnding(CUgraphExec exec) : latest_hold_(latest_hold()) {
+  if (anything_is_held()) owners_.push_back(reinterpret_cast<uintptr_t>(exec));
+}
+
+cudaError_t GraphEnding::finish(cudaError_t error) const {
+  TRY(error);
+  for (const uintptr_t owner : owners_) release_holds(reinterpret_cast<const void*>(owner), latest_hold_);
   unload_retired_code();
   return cudaSuccess;
 }

@@ -94,7 +94,7 @@ struct Holds {
   // Where the code must wait, or null. It is looked at again only once that address is free.
   RetiredList* place_to_wait(const RetiredCode& code) {
     if (code.load <= kept_loads) return &kept;
-    for (const AddressRange& part : code.parts) {
+    for (const CodePart& part : code.parts) {
       const auto use = uses.lower_bound(part.start);
       if (use != uses.end() && use->first - part.start < part.size) return &use->second.waiting;
     }

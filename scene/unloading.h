@@ -33,7 +33,7 @@ bool anything_is_held();
 
 // ---- Code ----
 
-struct AddressRange {
+struct CodePart {
   uintptr_t start;
   size_t size;  // 1 for a handle
 };
@@ -41,7 +41,7 @@ struct AddressRange {
 struct RetiredCode {
   CUlibrary library;
   uint64_t load;                    // private_loads, as this made it
-  std::vector<AddressRange> parts;  // all that a graph could name
+  std::vector<CodePart> parts;  // all that a graph could name
 };
 
 // Takes over a library that its scene is done with. If it throws, it has not.
