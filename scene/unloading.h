@@ -40,7 +40,7 @@ struct CodePart {
 
 struct RetiredCode {
   CUlibrary library;
-  uint64_t load;                    // private_loads, as this made it
+  uint64_t load;                // private_loads, as this made it
   std::vector<CodePart> parts;  // all that a graph could name
 };
 

@@ -229,10 +229,14 @@ TEST_P(OutlivingGraph, KeepsNoCodeThatItDoesNotName) {
 }
 
 TEST_P(OutlivingGraph, StillBeingCaptured) {
+  const std::string code = stamp_ptx(8);
   if (GetParam() == Ending::kReload) {
-    ASSERT_OK(cudartLiteScenePop());
-    drop_graph();
-    GTEST_SKIP() << "a reload is refused during a capture";
+    capture([&] {
+      EXPECT_FAILS(cudartLiteSceneReloadImage(scene_, image_, code.data(), code.size()),
+                   cudaErrorStreamCaptureUnsupported, "capture");
+      return launch_stamp();
+    });
+    return expect_old_code_to_run();
   }
   capture([&] {
     const cudaError_t error = launch_stamp();
