@@ -13,7 +13,9 @@ namespace {
 constinit thread_local char this_borrower = 0;
 
 void destroy_own_stream(CUstream stream) {
-  if (stream != nullptr) clean_up("destroying a scene's stream", [&] { return cu::StreamDestroy.unordered(stream); });
+  if (stream == nullptr) return;
+  forget_capture_of(stream);
+  clean_up("destroying a scene's stream", [&] { return cu::StreamDestroy.unordered(stream); });
 }
 
 }  // namespace

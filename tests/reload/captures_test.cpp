@@ -81,6 +81,15 @@ TEST(CaptureElsewhere, EndsWithItsStreamOrContext) {
   ASSERT_OK(cudaStreamBeginCapture(Stream(), cudaStreamCaptureModeRelaxed));
   EXPECT_OK(reload_once(scene));
 
+  {
+    cudartLiteSceneOptions options{};
+    options.flags = cudartLiteSceneOwnStream;
+    const cudart_lite::Scene owner(options);
+    const auto inside = owner.enter();
+    ASSERT_OK(cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeRelaxed));
+  }
+  EXPECT_OK(reload_once(scene));
+
   CUcontext context = create_context();
   cudaStream_t stream = nullptr;
   ASSERT_OK(cudaStreamCreate(&stream));
