@@ -95,7 +95,7 @@ Transfer random_transfer(std::mt19937& random, Piece& piece) {
   const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % (limit / alignment) * alignment); };
   const uint32_t half = random() % 2 * 2048;
   Transfer transfer = copy(half + below(1024), 2048 - half + below(1024), alignment + below(200));
-  transfer.source = static_cast<Source>(random() % 4);
+  transfer.source = static_cast<From>(random() % 4);
   if (random() % 4 == 0) {
     transfer.rows = 3;
     transfer.to_pitch = transfer.width + below(64);
