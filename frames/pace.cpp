@@ -42,8 +42,8 @@ void SlowPlaces::note_quick(uint64_t place) {
 }
 
 bool Pace::arrive(Moment now, SlowPlaces& slow) {
-  if (!std::exchange(has_recorded_, false)) return place_ == 0;
   const Time gap = now - left_at_;
+  if (!std::exchange(has_recorded_, false)) return place_ == 0 || gap > kPauseTime;
   debt_ = std::max(debt_ + gap - kFreeGap, Time{});
   if (!expects_slowness_) unsent_debt_ = std::max(unsent_debt_ + gap - kFreeGap, Time{});
   const bool is_slow = debt_ > allowance_ || gap > kPauseTime;

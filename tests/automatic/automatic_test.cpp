@@ -29,6 +29,13 @@ std::filesystem::path timer_thread() {
 
 bool has_no_timer_thread() { return timer_thread().empty(); }
 
+// Gives its function that stores a word through the driver itself.
+auto open_driver_user() {
+  void* const library = dlopen(built_file("libdriver_user.so").c_str(), RTLD_NOW);
+  EXPECT_NE(library, nullptr) << dlerror();
+  return reinterpret_cast<CUresult (*)(int*, int, CUstream)>(dlsym(library, "fill"));
+}
+
 class ColdAutomatic : public ColdSteps {
  protected:
   // Whether launches are recorded, once the driver has seen their kernel.
@@ -259,9 +266,8 @@ TEST_F(Automatic, LeaveAForkedChildFreeToExit) {
 
 TEST_F(Automatic, EndForGoodWhenALibraryWithItsOwnWorkIsOpened) {
   add(1, 3);
-  void* const library = dlopen(built_file("libdriver_user.so").c_str(), RTLD_NOW);
-  ASSERT_NE(library, nullptr) << dlerror();
-  const auto fill = reinterpret_cast<CUresult (*)(int*, int, CUstream)>(dlsym(library, "fill"));
+  const auto fill = open_driver_user();
+  ASSERT_NE(fill, nullptr);
   ASSERT_TRUE(word_becomes(3));
   for (int round = 1; round <= 20; ++round) {
     add(1, 3);
@@ -272,6 +278,22 @@ TEST_F(Automatic, EndForGoodWhenALibraryWithItsOwnWorkIsOpened) {
   EXPECT_TRUE(comes_true(has_no_timer_thread));
   EXPECT_OK(cudartLiteSetAutomaticFrames(1));
   EXPECT_FALSE(records());
+}
+
+TEST_F(Automatic, NoticeALibraryThatIsOpenedAfterACallThatIsNotRecorded) {
+  cudaEvent_t event = nullptr;
+  ASSERT_OK(cudaEventCreate(&event));
+  for (int i = 0; i < 3; ++i) {
+    add(1);
+    ASSERT_OK(cudaEventRecord(event, cudaStreamLegacy));
+  }
+  std::this_thread::sleep_for(20ms);
+  const auto fill = open_driver_user();
+  ASSERT_NE(fill, nullptr);
+  add(1);
+  ASSERT_EQ(fill(words_, 100, stream_), CUDA_SUCCESS);
+  EXPECT_EQ(word(), 100);
+  EXPECT_OK(cudaEventDestroy(event));
 }
 
 TEST_F(SimulatedAutomatic, KeepWorkThatCannotBeSubmittedAndTellTheWait) {

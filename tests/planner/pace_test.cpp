@@ -56,6 +56,14 @@ TEST_F(Pacing, ForgetsAPauseThatHasGone) {
   EXPECT_EQ(step(20), Calls());
 }
 
+TEST_F(Pacing, NoticesAPauseAfterACallThatRecordedNothing) {
+  pace_.record(0, slow_);
+  pace_.leave(now_);
+  EXPECT_FALSE(pace_.arrive(now_ + 100ns, slow_));
+  EXPECT_FALSE(pace_.arrive(now_ + 200ns, slow_));
+  EXPECT_TRUE(pace_.arrive(now_ + 1ms, slow_));
+}
+
 TEST_F(Pacing, HoldsNoWorkForLongWhenEveryCallIsSlow) {
   constexpr auto kGap = 10us;
   for (int i = 0; i < 6; ++i) {
