@@ -15,7 +15,7 @@ namespace {
 // Held over starting and stopping the timer, which never takes it.
 constinit std::mutex switching;
 bool has_exit_handler = false;
-bool is_shutting_down = false;
+std::atomic<bool> is_shutting_down{false};
 
 // Held over opening and closing automatic frames.
 constinit std::mutex opening;
@@ -33,8 +33,9 @@ cudaError_t disarm() {
 }
 
 bool timer_has_duty() {
+  const bool is_last_round = is_shutting_down;
   if (!check_automatic_frames()) (void)disarm();
-  return is_armed;
+  return is_armed && !is_last_round;
 }
 
 // Nothing if they may be on.
@@ -54,9 +55,13 @@ void tell_of(const Obstacle& obstacle) {
 // The thread must be gone before its code is, and before the driver ends.
 void stop_at_exit() {
   if (is_forked_child()) return;
-  std::unique_lock lock(switching);
-  is_shutting_down = true;
   automatic_frames_record = false;
+  is_shutting_down = true;
+  // The exit leaves the locks to the timer. One may be held for ever, by a thread that is stuck in the driver or by
+  // the call that a signal's handler has interrupted.
+  if (os::process_is_exiting() && !hold_timer_ends_within(std::chrono::seconds(1))) return;
+  std::unique_lock lock(switching);
+  automatic_frames_record = false;  // another thread may just have turned them on
   stop_hold_timer();
   lock.unlock();
   try {
@@ -65,6 +70,12 @@ void stop_at_exit() {
   } catch (const std::bad_alloc&) {
     log_if_failed(cudaErrorMemoryAllocation, "submitting automatic frames at the end");
   }
+}
+
+void arrange_stop_at_exit() {
+  static constinit os::ExitWatch exit_watch;
+  os::call_at_exit(stop_at_exit);
+  exit_watch.arm();
 }
 
 }  // namespace
@@ -77,7 +88,7 @@ cudaError_t turn_automatic_frames_on() {
   const std::lock_guard lock(switching);
   if (automatic_frames_record) return cudaSuccess;
   if (is_shutting_down) return fail(cudaErrorCudartUnloading, "the library is being unloaded");
-  if (!std::exchange(has_exit_handler, true)) os::call_at_exit(stop_at_exit);
+  if (!std::exchange(has_exit_handler, true)) arrange_stop_at_exit();
   stop_hold_timer();
   // The timer's first round waits for this, and so finds them armed.
   const std::lock_guard arming(opening);

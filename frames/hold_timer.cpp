@@ -18,6 +18,7 @@ constexpr std::chrono::milliseconds kLinger{1};
 struct HoldTimer {
   os::Thread thread;
   std::atomic<bool> is_stopping{false};
+  std::atomic<bool> is_running{false};
   bool (*has_duty)() = nullptr;
 
   void release() {}
@@ -80,9 +81,10 @@ void run_timer() {
       next = run_timer_round();
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the next round tries again
     }
-    if (next == Next::kEnd) return;
+    if (next == Next::kEnd) break;
     next == Next::kSleep ? global<HoldTimer>().thread.sleep_until_woken() : std::this_thread::sleep_for(kTick);
   }
+  global<HoldTimer>().is_running = false;
 }
 
 }  // namespace
@@ -91,7 +93,18 @@ bool start_hold_timer(bool (*has_duty)()) {
   HoldTimer& timer = global<HoldTimer>();
   timer.is_stopping = false;
   timer.has_duty = has_duty;
-  return timer.thread.start("cudart_lite", run_timer);
+  timer.is_running = true;
+  if (timer.thread.start("cudart_lite", run_timer)) return true;
+  timer.is_running = false;
+  return false;
+}
+
+bool hold_timer_ends_within(std::chrono::milliseconds patience) {
+  HoldTimer& timer = global<HoldTimer>();
+  timer.thread.wake();
+  const Moment deadline = std::chrono::steady_clock::now() + patience;
+  while (timer.is_running && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(kTick);
+  return !timer.is_running;
 }
 
 void stop_hold_timer() {

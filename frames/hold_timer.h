@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 
 namespace cudart_lite_impl {
 
@@ -9,6 +10,8 @@ namespace cudart_lite_impl {
 // asks in each round, as a call of its own. Starting returns false if the system refuses.
 bool start_hold_timer(bool (*has_duty)());
 void stop_hold_timer();
+// Wakes the thread, and waits for `has_duty` to end it. It takes no lock.
+bool hold_timer_ends_within(std::chrono::milliseconds patience);
 
 inline std::atomic<bool> hold_timer_sleeps{false};
 void wake_sleeping_hold_timer();

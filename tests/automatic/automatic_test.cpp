@@ -296,6 +296,25 @@ TEST_F(Automatic, NoticeALibraryThatIsOpenedAfterACallThatIsNotRecorded) {
   EXPECT_OK(cudaEventDestroy(event));
 }
 
+// The simulator runs a full stream's work in the call that adds to it.
+TEST_F(SimulatedAutomatic, LetTheProcessExitWhileASubmissionIsStuck) {
+  static std::atomic<bool> is_stuck{false};
+  const auto never_return = [](void*) {
+    for (is_stuck = true;;) std::this_thread::sleep_for(1s);
+  };
+  static std::atomic<int> launches{0};
+  skips_clean_up_ = true;
+  ASSERT_OK(cudaLaunchHostFunc(stream_, never_return, nullptr));
+  std::thread([words = words_, stream = stream_] {
+    for (;; ++launches) launch_add(words, 1, stream);
+  }).detach();
+  EXPECT_TRUE(comes_true([] {
+    const int before = launches;
+    std::this_thread::sleep_for(200ms);
+    return is_stuck && launches == before;
+  }));
+}
+
 TEST_F(SimulatedAutomatic, KeepWorkThatCannotBeSubmittedAndTellTheWait) {
   for (const char* function : {"cuLaunchKernel", "cuLaunchKernelEx", "cuGraphLaunch"})
     SIMULATOR(Inject)(function, 1, CUDA_ERROR_OUT_OF_MEMORY, true);
