@@ -55,16 +55,12 @@ class CallMaker {
     return has_frames_for_work() ? allocate_beside_frames(call_.order.stream, call_.make) : in_order();
   }
   cudaError_t operator()(purpose::Free free) const {
-    const uint64_t latest = latest_allocation();
-    TRY(unless(has_frames_for_work() ? offer_free(to_pointer(free.pointer), call_.order.stream) : Recorded()));
-    note_freed_in_driver(to_pointer(free.pointer), latest);
-    return cudaSuccess;
+    void* const pointer = to_pointer(free.pointer);
+    return free_past_allocators(
+        pointer, [&] { return unless(has_frames_for_work() ? offer_free(pointer, call_.order.stream) : Recorded()); });
   }
   cudaError_t operator()(purpose::MemoryEnd end) const {
-    const uint64_t latest = latest_allocation();
-    TRY(in_order());
-    note_freed_in_driver(end.handle, latest);
-    return cudaSuccess;
+    return free_past_allocators(end.handle, [&] { return in_order(); });
   }
 
   cudaError_t operator()(purpose::StreamEnd) const {

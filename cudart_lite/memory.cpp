@@ -114,7 +114,7 @@ cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
 cudaError_t cudaFreeHost(void* pointer) {
   return entry_to_free([&] {
     TRY(revive_context());
-    return pointer == nullptr ? cudaSuccess : cu::MemFreeHost(pointer);
+    return pointer == nullptr ? cudaSuccess : free_past_allocators(pointer, [&] { return cu::MemFreeHost(pointer); });
   });
 }
 
@@ -129,7 +129,7 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
 cudaError_t cudaHostUnregister(void* pointer) {
   return entry_to_free([&] {
     TRY(revive_context());
-    return cu::MemHostUnregister(pointer);
+    return free_past_allocators(pointer, [&] { return cu::MemHostUnregister(pointer); });
   });
 }
 

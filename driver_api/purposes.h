@@ -162,6 +162,8 @@ inline purpose::ContextEnd purpose_of(GreenCtxDestroy, CUstream, CUgreenCtx gree
 }
 #endif
 inline purpose::MemoryEnd purpose_of(MemFree, CUstream, CUdeviceptr pointer) { return {to_pointer(pointer)}; }
+inline purpose::MemoryEnd purpose_of(MemFreeHost, CUstream, void* pointer) { return {pointer}; }
+inline purpose::MemoryEnd purpose_of(MemHostUnregister, CUstream, void* pointer) { return {pointer}; }
 inline purpose::MemoryEnd purpose_of(ArrayDestroy, CUstream, CUarray array) { return {array}; }
 inline purpose::MemoryEnd purpose_of(MipmappedArrayDestroy, CUstream, CUmipmappedArray mipmap) { return {mipmap}; }
 inline purpose::Free purpose_of(MemFreeAsync, CUstream, CUdeviceptr pointer, CUstream) { return {pointer}; }

@@ -48,6 +48,12 @@ cudaError_t call_allocator(const Account& account, Call call) {
   return error == cudaSuccess ? error : fail(error, "the scene's allocator returned error %d", error);
 }
 
+// An allocator that makes a block for each piece may round its size up.
+bool is_pool_for(const CountedMemory& piece, size_t block_bytes) {
+  constexpr size_t kSmallestPool = 1024;
+  return block_bytes >= kSmallestPool && block_bytes / 2 >= piece.bytes;
+}
+
 // A piece or a pool's memory can lie anywhere.
 void ask_where_it_lies(CountedMemory& memory) {
   unsigned type = 0;
@@ -70,10 +76,8 @@ void ask_where_it_lies(CountedMemory& memory) {
   memory.is_local = type == CU_MEMORYTYPE_DEVICE && managed == 0 &&
                     (owner == memory.context.handle || (pool != nullptr && device == current));
   if (!memory.is_piece) return;
-  // An allocator that makes a block for each piece may round its size up.
-  constexpr size_t kSmallestPool = 1024;
   memory.block = to_pointer(start);
-  memory.is_in_pool = size >= kSmallestPool && size / 2 >= memory.bytes;
+  memory.is_in_pool = is_pool_for(memory, size);
 }
 
 // Bytes taken from a budget, and given back unless they are committed.
@@ -156,14 +160,18 @@ class Freeing {
 };
 
 // Once a scene is gone, the address of its pool means the pool, and not the piece that was left at its start.
-bool is_left_in_pool(const LedgerEntry& entry) {
-  return entry.account->is_closed && entry.memory->is_in_pool && entry.memory->block == entry.memory->handle;
+// That pool is the entry before it, if it is not the `first` at its address, or else the driver's allocation.
+bool is_left_in_pool(LedgerIndex::Entries::iterator entry, LedgerIndex::Entries::iterator first) {
+  const CountedMemory& piece = *entry->second.memory;
+  if (!entry->second.account->is_closed) return false;
+  if (entry != first && is_pool_for(piece, std::prev(entry)->second.memory->bytes)) return true;
+  return piece.is_in_pool && piece.block == piece.handle;
 }
 
 Freeing::Freeing(const void* handle) {
   std::unique_lock lock(index_.mutex);
   auto [first, end] = index_.entries.equal_range(handle);
-  while (end != first && is_left_in_pool(std::prev(end)->second)) --end;
+  while (end != first && is_left_in_pool(std::prev(end), first)) --end;
   if (end == first) return;
   node_ = index_.entries.extract(std::prev(end));
   node_.mapped().memory->is_being_freed = true;
@@ -191,6 +199,21 @@ cudaError_t free_with_callback(const Account& account, const CountedMemory& piec
   }
   return call_allocator(
       account, [&] { return account.deallocate(const_cast<void*>(piece.handle), piece.bytes, account.user_data); });
+}
+
+// A piece may be another allocator's pool.
+void forget_pieces_within(const LedgerEntry& pool, uint64_t latest) {
+  const CountedMemory& whole = *pool.memory;
+  const CUdeviceptr end = to_device_pointer(whole.handle) + whole.bytes;
+  LedgerIndex& index = global<LedgerIndex>();
+  const std::lock_guard lock(index.mutex);
+  index.drop_from(
+      index.entries.lower_bound(whole.handle),
+      [&](const CountedMemory& memory) { return to_device_pointer(memory.handle) < end; },
+      [&](const LedgerEntry& entry) {
+        return entry.memory->serial > whole.serial && entry.memory->serial <= latest &&
+               !AllocatorCall::have_one_allocator(*entry.account, *pool.account);
+      });
 }
 
 // The driver frees most things for a thread with no context. For the rest, the owner's is borrowed if it is known.
@@ -270,6 +293,7 @@ cudaError_t free_allocation(const void* handle, cudaError_t (*free_in_driver)(vo
   const LedgerEntry* const entry = freeing.entry();
   if (entry != nullptr && entry->memory->is_piece) {
     TRY(free_with_callback(*entry->account, *entry->memory));
+    forget_pieces_within(*entry, latest);
   } else {
     TRY(free_with_driver(free_in_driver, closure, entry != nullptr ? &entry->memory->context : nullptr));
     note_freed_in_driver(handle, latest);

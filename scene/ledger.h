@@ -37,8 +37,16 @@ cudaError_t free_allocation(const void* handle, Free free_in_driver) {
       handle, [](void* closure) { return (*static_cast<Free*>(closure))(); }, &free_in_driver);
 }
 
-// Around a free that does not go through that. It stops counting the memory, and the pieces that lay in it.
 uint64_t latest_allocation();
 void note_freed_in_driver(const void* handle, uint64_t latest_before_it);
+
+// For a free that does not go through free_allocation(). It stops counting the memory, and the pieces that lay in it.
+template <class Free>
+cudaError_t free_past_allocators(const void* handle, Free free_in_driver) {
+  const uint64_t latest = latest_allocation();
+  TRY(free_in_driver());
+  note_freed_in_driver(handle, latest);
+  return cudaSuccess;
+}
 
 }  // namespace cudart_lite_impl

@@ -60,6 +60,54 @@ TEST(Ledger, ForgetsThePiecesOfAPoolThatIsFreed) {
   EXPECT_EQ(info_of(level).allocations, 0U);
 }
 
+TEST(Ledger, ForgetsThePiecesOfAPinnedPoolThatIsFreed) {
+  const auto pieces_after = [](void* pool, auto free) {
+    Bump bump{static_cast<char*>(pool)};
+    const cudart_lite::Scene level = bump.make_scene();
+    for (int i = 0; i < 2; ++i) allocate_in(level, 256);
+    EXPECT_EQ(static_cast<int>(free(pool)), 0);
+    return info_of(level).allocations;
+  };
+  void* pool = nullptr;
+  ASSERT_OK(cudaMallocHost(&pool, kPool));
+  EXPECT_EQ(pieces_after(pool, cudaFreeHost), 0U);
+  ASSERT_OK(cudaMallocHost(&pool, kPool));
+  EXPECT_EQ(pieces_after(pool, cuMemFreeHost), 0U);
+  alignas(4096) static char own[4096];
+  ASSERT_OK(cudaHostRegister(own, sizeof own, cudaHostRegisterMapped));
+  EXPECT_EQ(pieces_after(own, cudaHostUnregister), 0U);
+  ASSERT_OK(cudaHostRegister(own, sizeof own, cudaHostRegisterMapped));
+  EXPECT_EQ(pieces_after(own, cuMemHostUnregister), 0U);
+}
+
+TEST(Ledger, ForgetsThePiecesOfAPoolThatIsAPieceItself) {
+  Bump outer{allocate(kPool)};
+  const cudart_lite::Scene world = outer.make_scene();
+  char* const pool = allocate_in(world, 4096);
+  Bump inner{pool + 256};
+  const cudart_lite::Scene level = inner.make_scene();
+  allocate_in(level, 256);
+  allocate_in(world, 256);
+  cudart_lite::Snapshot snapshot;
+  ASSERT_OK(snapshot.save(level));
+  ASSERT_OK(cudaFree(pool));
+  EXPECT_EQ(info_of(level).allocations, 0U);
+  EXPECT_EQ(info_of(world).allocations, 1U);
+  EXPECT_EQ(inner.frees, 0);
+  EXPECT_FAILS(snapshot.restore(level), cudaErrorIllegalState, "freed");
+}
+
+TEST(Ledger, FreesSuchAPoolInWhichADeadSceneLeftPieces) {
+  Bump outer{allocate(kPool) + 512};
+  const cudart_lite::Scene world = outer.make_scene();
+  char* const pool = allocate_in(world, 4096);
+  Bump inner{pool};
+  allocate_in(inner.make_scene(), 256);
+  ASSERT_OK(cudaFree(pool));
+  EXPECT_EQ(outer.frees, 1);
+  EXPECT_EQ(inner.frees, 0);
+}
+
 TEST(Ledger, CountsAnAddressOnceWhenAnArenaStartsAgain) {
   char* const pool = allocate(kPool);
   Bump bump{pool};
