@@ -57,19 +57,19 @@ bool set_memory_saved(Account& account, const void* handle, bool is_saved) {
   return false;
 }
 
-bool others_have_pieces(const Account& account) {
+bool any_pieces() {
   LedgerIndex& index = global<LedgerIndex>();
   const std::lock_guard lock(index.mutex);
-  return index.pieces != account.pieces;
+  return index.pieces != 0;
 }
 
-std::optional<AddressRange> first_lent_piece(const Account& account, AddressRange range, uint64_t serial) {
+std::optional<AddressRange> first_lent_piece(AddressRange range, uint64_t serial) {
   LedgerIndex& index = global<LedgerIndex>();
   const std::lock_guard lock(index.mutex);
   for (auto each = index.entries.lower_bound(to_pointer(range.start));
        each != index.entries.end() && to_device_pointer(each->first) < range.end; ++each) {
     const auto& [borrower, piece] = each->second;
-    if (piece->is_piece && piece->serial > serial && borrower.get() != &account && !borrower->is_closed)
+    if (piece->is_piece && piece->serial > serial && !borrower->is_closed)
       return AddressRange{to_device_pointer(piece->handle), to_device_pointer(piece->handle) + piece->bytes};
   }
   return std::nullopt;

@@ -45,7 +45,6 @@ struct Account {
 
   // The ledger's lock guards these.
   std::list<CountedMemory> memory;  // the oldest first
-  size_t pieces = 0;
   bool is_closed = false;
 };
 
@@ -59,9 +58,9 @@ struct AddressRange {
   CUdeviceptr end = 0;
 };
 // Whether the next could find anything.
-bool others_have_pieces(const Account& account);
-// The first piece that starts within `range` and that another living scene's allocator has given since `serial`.
-std::optional<AddressRange> first_lent_piece(const Account& account, AddressRange range, uint64_t serial);
+bool any_pieces();
+// The first piece that starts within `range` and that a living scene's allocator has given since `serial`.
+std::optional<AddressRange> first_lent_piece(AddressRange range, uint64_t serial);
 
 // For a scene that has been destroyed. It logs a warning that lists what has not been freed. That stays allocated,
 // since the host may still be using it.

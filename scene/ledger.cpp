@@ -134,7 +134,6 @@ void Reservation::commit(const void* handle) noexcept {
   memory.serial = ++index.last_serial;
   ++account.allocations;
   account.peak = std::max<size_t>(account.peak, account.in_use);
-  account.pieces += memory.is_piece ? 1 : 0;
   index.pieces += memory.is_piece ? 1 : 0;
   account.memory.splice(account.memory.end(), memory_);
   index.entries.insert(std::exchange(node_, {}));

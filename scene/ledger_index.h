@@ -27,10 +27,7 @@ struct LedgerIndex {
     Account& account = *entry.account;
     account.in_use -= entry.memory->bytes;
     --account.allocations;
-    if (entry.memory->is_piece) {
-      --account.pieces;
-      --pieces;
-    }
+    if (entry.memory->is_piece) --pieces;
     account.memory.erase(entry.memory);
   }
 

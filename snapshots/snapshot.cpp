@@ -16,8 +16,7 @@ CUfunction bulk_kernel_in(const ContextRef& context) {
 class PartCopier {
  public:
   PartCopier(const SceneOnStream& place, const Storage& storage, Direction direction)
-      : account_(*place.scene.settings().account),
-        storage_(storage),
+      : storage_(storage),
         stream_(place.stream),
         is_saving_(direction == Direction::kSave),
         copies_(bulk_kernel_in(place.context), place.stream) {}
@@ -32,7 +31,7 @@ class PartCopier {
 
  private:
   cudaError_t copy_parts(const Contents& contents) {
-    const bool may_have_lent = !is_saving_ && others_have_pieces(account_);
+    const bool may_have_lent = !is_saving_ && any_pieces();
     for (const LinearPart& part : contents.linear_parts()) {
       const AddressRange whole{part.address, part.address + part.bytes};
       TRY(may_have_lent ? copy_around_lent_pieces(part, whole) : copy_range(part, whole));
@@ -41,8 +40,9 @@ class PartCopier {
     return copies_.finish();
   }
 
+  // The scene's own pieces are parts themselves, if they were saved.
   cudaError_t copy_around_lent_pieces(const LinearPart& part, AddressRange rest) {
-    while (const std::optional<AddressRange> lent = first_lent_piece(account_, rest, part.serial)) {
+    while (const std::optional<AddressRange> lent = first_lent_piece(rest, part.serial)) {
       TRY(copy_range(part, {rest.start, lent->start}));
       rest.start = lent->end;
     }
@@ -72,7 +72,6 @@ class PartCopier {
     return copies_.add(copy);
   }
 
-  const Account& account_;
   const Storage& storage_;
   const CUstream stream_;
   const bool is_saving_;

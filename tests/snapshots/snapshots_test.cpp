@@ -182,6 +182,25 @@ TEST_F(Snapshots, LeaveAloneWhatAPoolHasLentToAnotherScene) {
   EXPECT_EQ(read_bytes(pool, 8192), expected);
 }
 
+TEST_F(Snapshots, LeaveAloneSuchPiecesOfTheScenesOwnPool) {
+  Bump bump{};
+  const cudart_lite::Scene level = bump.make_scene();
+  const auto inside = level.enter();
+  ASSERT_OK(cudaMallocAsync(reinterpret_cast<void**>(&bump.next), 4096, nullptr));
+  char* const pool = allocate(100);
+  ASSERT_OK(cudartLiteSceneSetAllocationSaved(level.handle(), allocate(200), 0));
+  write_bytes(pool, pattern(4096, 1));
+  ASSERT_OK(snapshot_.save(level));
+  allocate(300);
+  const Bytes later = pattern(4096, 2);
+  write_bytes(pool, later);
+
+  ASSERT_OK(snapshot_.restore(level));
+  Bytes expected = pattern(4096, 1);
+  std::copy_n(later.begin() + 100, 500, expected.begin() + 100);
+  EXPECT_EQ(read_bytes(pool, 4096), expected);
+}
+
 TEST_F(Snapshots, RefuseByNameAndChangeNothing) {
   char* const kept = filled(100, 1);
   char* const freed = filled(300, 2);
