@@ -93,7 +93,8 @@ cudaError_t cudartLiteSceneGetCurrent(cudartLiteScene_t* scene) {
 
 cudaError_t cudartLiteSceneGetInfo(cudartLiteScene_t scene, cudartLiteSceneInfo* info) {
   return scene_entry(scene, [&](Scene& found) {
-    const Account& account = *found.settings().account;
+    Account& account = *found.settings().account;
+    forget_lost_allocations(account);
     cudaStream_t stream = nullptr;
     TRY(stream_for_host(found, stream));
     return write_struct<cudartLiteSceneInfo>(

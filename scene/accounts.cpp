@@ -107,4 +107,11 @@ void forget_lost_allocations() {
       [&](const LedgerEntry& entry) { return contexts.is_lost(*entry.memory); });
 }
 
+void forget_lost_allocations(Account& account) {
+  if (account.allocations == 0) return;
+  LedgerIndex& index = global<LedgerIndex>();
+  const std::lock_guard lock(index.mutex);
+  if (!account.memory.empty() && ContextCheck().is_lost(account.memory.front())) forget_lost_memory_of(account, index);
+}
+
 }  // namespace cudart_lite_impl

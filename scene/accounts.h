@@ -68,5 +68,8 @@ void close_account(Account& account, const char* scene_name);
 
 // Stops counting the memory of contexts that have been reset or destroyed.
 void forget_lost_allocations();
+// The same for one account, where the host may have done that unseen. It asks only about the oldest memory,
+// unless that is lost.
+void forget_lost_allocations(Account& account);
 
 }  // namespace cudart_lite_impl

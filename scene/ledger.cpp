@@ -105,6 +105,7 @@ cudaError_t Reservation::take(const Scene& scene, const CountedMemory& memory) {
   node_ = one.extract(one.begin());
 
   Account& account = *scene.settings().account;
+  forget_lost_allocations(account);
   size_t used = account.in_use;
   do {
     if (account.budget != 0 && memory.bytes > account.budget - used) {

@@ -160,6 +160,17 @@ TEST(Ledger, DoesNotChargeACapturedAllocation) {
   EXPECT_OK(cudaGraphDestroy(graph));
 }
 
+TEST(Ledger, FreesTheBudgetWhenTheHostResetsTheContext) {
+  cudartLiteSceneOptions options{};
+  options.memoryBudget = 4096;
+  const cudart_lite::Scene scene(options);
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_NE(allocate_in(scene, 4096), nullptr);
+    ASSERT_EQ(cuDevicePrimaryCtxReset(0), CUDA_SUCCESS);
+  }
+  EXPECT_EQ(info_of(scene).memoryInUse, 0U);
+}
+
 TEST(Ledger, SeesFreesThroughTheDriverArchive) {
   const cudart_lite::Scene scene;
   const auto inside = scene.enter();
