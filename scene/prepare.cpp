@@ -17,6 +17,17 @@ cudaError_t prepare_image(Instance& instance, const Source& source) {
   return cudaSuccess;
 }
 
+// The host can ask a module for them unseen, and a graph keeps code only by the addresses that its library knows.
+cudaError_t resolve_variables(ContextId context, const Source& source, Library& library) {
+  for (const Symbol& symbol : source.symbols()) {
+    if (symbol.kind != cudartLiteSymbolVariable) continue;
+    Resolved* resolved = nullptr;
+    const cudaError_t error = library.resolve(context, symbol, resolved);
+    if (error != cudaErrorSymbolNotFound) TRY(error);
+  }
+  return cudaSuccess;
+}
+
 }  // namespace
 
 cudaError_t prepare_all(Instance& instance) {
@@ -55,6 +66,7 @@ cudaError_t hand_out_module(Instance& instance, ImageId id, CUmodule& module) {
   }
   // Another thread has just replaced it, and this library may go with our reference.
   if (library != scene.loaded_library(id)) return hand_out_module(instance, id, module);
+  TRY(resolve_variables(instance.context.id, source, *library));
   library->hand_out(module, CodeKind::kModule, instance.context.id);
   return cudaSuccess;
 }

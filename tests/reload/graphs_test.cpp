@@ -220,6 +220,18 @@ TEST_P(OutlivingGraph, WithACapturedCopyOfAVariable) {
   expect_old_code_to_run();
 }
 
+TEST_P(OutlivingGraph, WithACopyOfAVariableFromTheScenesModule) {
+  CUmodule module = nullptr;
+  CUdeviceptr mark = 0;
+  ASSERT_OK(cudaDeviceReset());  // so that the scene has not looked the variable up itself
+  ASSERT_OK(cudartLiteSceneGetModule(scene_, image_, &module));
+  ASSERT_EQ(cuModuleGetGlobal(&mark, nullptr, module, "mark"), CUDA_SUCCESS);
+  capture([&] {
+    return cudaMemcpyAsync(out_.get(), reinterpret_cast<void*>(mark), sizeof(int), cudaMemcpyDeviceToDevice, stream_);
+  });
+  expect_old_code_to_run();
+}
+
 TEST_P(OutlivingGraph, KeepsNoCodeThatItDoesNotName) {
   add_node(graph_, neutral_node());
   ASSERT_OK(cudaGraphDestroyNode(add_node(graph_, node_for(stamp_))));
