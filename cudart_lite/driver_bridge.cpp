@@ -80,13 +80,11 @@ class CallMaker {
     return in_order();
   }
 
-  cudaError_t operator()(purpose::CaptureBegin) const {
-    return begin_counted_capture(call_.order.stream, [&] { return in_order(); });
+  cudaError_t operator()(purpose::CaptureBegin begin) const {
+    return begin_counted_capture(call_.order.stream, begin.into, [&] { return in_order(); });
   }
   cudaError_t operator()(purpose::CaptureEnd end) const {
-    const cudaError_t error = in_order();
-    if (error == cudaSuccess && end.graph != nullptr) note_graph(*end.graph);
-    return note_capture_ended(call_.order.stream, error);
+    return note_captured_graph(in_order(), call_.order.stream, end.graph);
   }
 
   cudaError_t operator()(purpose::NewGraph made) const {

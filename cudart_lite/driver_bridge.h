@@ -29,7 +29,9 @@ struct EventEnd {
 struct ContextEnd {
   CUcontext context;
 };
-struct CaptureBegin {};
+struct CaptureBegin {
+  CUgraph into = nullptr;
+};
 struct CaptureEnd {
   const CUgraph* graph;
 };

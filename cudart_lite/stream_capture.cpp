@@ -17,7 +17,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
   return entry(stream, [&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
     return begin_counted_capture(
-        stream, [&] { return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)); });
+        stream, nullptr, [&] { return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)); });
   });
 }
 cudaError_t cudaStreamBeginCapture_ptsz(cudaStream_t stream, cudaStreamCaptureMode mode) {
@@ -31,7 +31,7 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph
   return entry(stream, [&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
     TRY(check_edges(edge_data, count));
-    return begin_counted_capture(stream, [&] {
+    return begin_counted_capture(stream, graph, [&] {
       return cu::StreamBeginCaptureToGraph(stream, graph, after, as_driver<CUgraphEdgeData>(edge_data), count,
                                            static_cast<CUstreamCaptureMode>(mode));
     });
@@ -45,11 +45,7 @@ cudaError_t cudaStreamBeginCaptureToGraph_ptsz(cudaStream_t stream, cudaGraph_t 
 #endif
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  return entry(stream, [&] {
-    const cudaError_t error = cu::StreamEndCapture(stream, graph);
-    if (error == cudaSuccess && graph != nullptr) note_graph(*graph);
-    return note_capture_ended(stream, error);
-  });
+  return entry(stream, [&] { return note_captured_graph(cu::StreamEndCapture(stream, graph), stream, graph); });
 }
 cudaError_t cudaStreamEndCapture_ptsz(cudaStream_t stream, cudaGraph_t* graph) {
   return cudaStreamEndCapture(per_thread(stream), graph);

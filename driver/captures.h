@@ -10,7 +10,7 @@ namespace cudart_lite_impl {
 namespace capture_detail {
 inline std::atomic<size_t> count{0};
 // Waits until no CaptureBar holds.
-void add(CUstream stream);
+void add(CUstream stream, CUgraph into);
 void remove(CUstream stream);
 }  // namespace capture_detail
 
@@ -23,14 +23,17 @@ inline bool is_captured(CUstream stream) {
 // As far as this copy of the library has seen.
 inline bool any_capture_is_open() { return capture_detail::count.load(std::memory_order_acquire) > 0; }
 
+// `into` is the host's graph, or null if the capture makes one.
 template <class Begin>
-cudaError_t begin_counted_capture(CUstream stream, Begin begin) {
-  capture_detail::add(stream);
+cudaError_t begin_counted_capture(CUstream stream, CUgraph into, Begin begin) {
+  capture_detail::add(stream, into);
   const cudaError_t error = begin();
   if (error != cudaSuccess) capture_detail::remove(stream);
   return error;
 }
 
+// What the stream's capture was begun into, or null.
+CUgraph graph_captured_into(CUstream stream);
 // Takes the result of ending a capture, and returns it.
 cudaError_t note_capture_ended(CUstream stream, cudaError_t error);
 // For a stream that is about to be destroyed, which ends its capture.

@@ -189,13 +189,16 @@ ALWAYS_FOR(TexRefSetAddress, ReferenceBinding)
 ALWAYS_FOR(TexRefSetAddress2D, ReferenceBinding)
 ALWAYS_FOR(TexRefSetArray, ReferenceBinding)
 ALWAYS_FOR(TexRefSetMipmappedArray, ReferenceBinding)
-#if CUDA_VERSION >= 12030
-ALWAYS_FOR(StreamBeginCaptureToGraph, CaptureBegin)
-#endif
 #undef ALWAYS_FOR
 
 // ---- Graphs, which keep the scenes' code that they name ----
 
+#if CUDA_VERSION >= 12030
+template <class... Rest>
+purpose::CaptureBegin purpose_of(StreamBeginCaptureToGraph, CUstream, CUstream, CUgraph graph, Rest...) {
+  return {graph};
+}
+#endif
 inline purpose::CaptureEnd purpose_of(StreamEndCapture, CUstream, CUstream, CUgraph* graph) { return {graph}; }
 
 // The purpose takes the first argument.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/captures.h"
 #include "scene/unloading.h"
 
 namespace cudart_lite_impl {
@@ -130,6 +131,14 @@ Addresses owners_in(Object object) {
 }  // namespace
 
 void note_graph(CUgraph graph) noexcept { hold_uses_of(graph, graph); }
+
+// The capture keeps all code until its graph does.
+cudaError_t note_captured_graph(cudaError_t error, CUstream stream, const CUgraph* graph) {
+  if (error == cudaSuccess) {
+    if (CUgraph filled = graph != nullptr ? *graph : graph_captured_into(stream)) note_graph(filled);
+  }
+  return note_capture_ended(stream, error);
+}
 
 // A conditional node's hold is its list of bodies, so any other is a part of its own.
 void note_node(CUgraphNode node) noexcept { hold_uses_of(node, node, node); }

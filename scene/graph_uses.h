@@ -8,8 +8,10 @@
 
 namespace cudart_lite_impl {
 
-// A graph that was captured or cloned.
+// A graph that was cloned.
 void note_graph(CUgraph graph) noexcept;
+// Takes the result of ending a capture, and returns it. `graph` is null if the host does not ask for it.
+cudaError_t note_captured_graph(cudaError_t error, CUstream stream, const CUgraph* graph);
 // A node that was added or changed.
 void note_node(CUgraphNode node) noexcept;
 #if CUDA_VERSION >= 12020

@@ -14,8 +14,8 @@ TEST_F(Engine, GraphsOutliveTheScenesModule) {
   own.gridDimX = own.gridDimY = own.gridDimZ = own.blockDimX = own.blockDimY = own.blockDimZ = 1;
   own.kernelParams = arguments;
 
-  enum Way { kCaptured, kAdded, kSet, kPatched };
-  for (const Way way : {kCaptured, kAdded, kSet, kPatched}) {
+  enum Way { kCaptured, kCapturedInto, kAdded, kSet, kPatched };
+  for (const Way way : {kCaptured, kCapturedInto, kAdded, kSet, kPatched}) {
     CUgraph graph = nullptr;
     CUgraphNode node = nullptr;
     CUgraphExec exec = nullptr;
@@ -31,9 +31,16 @@ TEST_F(Engine, GraphsOutliveTheScenesModule) {
         EXPECT_CU(cuStreamBeginCapture(stream_, CU_STREAM_CAPTURE_MODE_GLOBAL));
         EXPECT_CU(cuLaunchKernel(scenes.func, 1, 1, 1, 1, 1, 1, 0, stream_, arguments, nullptr));
         EXPECT_CU(cuStreamEndCapture(stream_, &graph));
+#if CUDA_VERSION >= 12030
+      } else if (way == kCapturedInto) {
+        EXPECT_CU(cuGraphCreate(&graph, 0));
+        EXPECT_CU(cuStreamBeginCaptureToGraph(stream_, graph, nullptr, nullptr, 0, CU_STREAM_CAPTURE_MODE_GLOBAL));
+        EXPECT_CU(cuLaunchKernel(scenes.func, 1, 1, 1, 1, 1, 1, 0, stream_, arguments, nullptr));
+        EXPECT_CU(cuStreamEndCapture(stream_, nullptr));
+#endif
       } else {
         EXPECT_CU(cuGraphCreate(&graph, 0));
-        EXPECT_CU(cuGraphAddKernelNode(&node, graph, nullptr, 0, way == kAdded ? &scenes : &own));
+        EXPECT_CU(cuGraphAddKernelNode(&node, graph, nullptr, 0, way == kSet || way == kPatched ? &own : &scenes));
       }
       if (way == kSet) {
         EXPECT_CU(cuGraphKernelNodeSetParams(node, &scenes));

@@ -98,6 +98,12 @@ TEST(CaptureElsewhere, EndsWithItsStreamOrContext) {
   EXPECT_OK(reload_once(scene));
 }
 
+TEST(CaptureElsewhere, OnAPerThreadStreamEndsWithItsThread) {
+  const cudart_lite::Scene scene;
+  std::thread([] { EXPECT_OK(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed)); }).join();
+  EXPECT_OK(reload_once(scene));
+}
+
 TEST(CaptureElsewhere, MayBeginWhileScenesComeAndGo) {
   std::atomic<bool> done = false;
   const Stream stream(cudaStreamNonBlocking);

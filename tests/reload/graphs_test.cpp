@@ -181,6 +181,16 @@ TEST_P(OutlivingGraph, InAConditionalBody) {
 }
 #endif
 
+#if CUDART_VERSION >= 12030
+// As a conditional node's body is usually filled.
+TEST_P(OutlivingGraph, CapturedIntoAndNotHandedBack) {
+  ASSERT_OK(cudaStreamBeginCaptureToGraph(stream_, graph_, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
+  ASSERT_OK(launch_stamp());
+  ASSERT_OK(cudaStreamEndCapture(stream_, nullptr));
+  expect_old_code_to_run();
+}
+#endif
+
 TEST_P(OutlivingGraph, WithANodeThatWasSet) {
   const cudaKernelNodeParams params = node_for(stamp_);
   ASSERT_OK(cudaGraphKernelNodeSetParams(add_node(graph_, neutral_node()), &params));
