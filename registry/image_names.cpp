@@ -26,14 +26,15 @@ std::string_view text_at(ByteSpan bytes, uint64_t offset) {
   return {start, strnlen(start, bytes.size() - offset)};
 }
 
-// Leaves out what belongs to the compiler: sections and literals, whose names mean another thing in each build.
-void add_name(std::string_view name, std::set<std::string>& names) {
+// Leaves out what else belongs to the compiler, such as sections.
+void add_name(std::string_view name, ImageNames& found) {
+  if (name.starts_with("$str") || name.starts_with("__unnamed")) found.literals.emplace(name);
   if (name.empty() || name[0] == '.' || name[0] == '$' || isdigit(static_cast<unsigned char>(name[0])) != 0) return;
   if (name.starts_with("__unnamed") || name.starts_with("__nv_reserved") || name.starts_with("__cudart")) return;
-  names.emplace(name);
+  found.names.emplace(name);
 }
 
-bool read_elf_names(ByteSpan elf, std::set<std::string>& names) {
+bool read_elf_names(ByteSpan elf, ImageNames& found) {
   constexpr unsigned char kKernelFlag = 0x10;  // in st_other
   Elf64_Ehdr header;
   Elf64_Shdr table;
@@ -44,7 +45,7 @@ bool read_elf_names(ByteSpan elf, std::set<std::string>& names) {
     Elf64_Sym symbol;
     for (uint64_t j = 0; j < table.sh_size / sizeof symbol && read_element(elf, table.sh_offset, j, symbol); ++j) {
       if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kKernelFlag) == 0) continue;
-      add_name(text_at(elf, strings.sh_offset + symbol.st_name), names);
+      add_name(text_at(elf, strings.sh_offset + symbol.st_name), found);
     }
     return true;
   }
@@ -57,7 +58,7 @@ size_t length_through(std::string_view text, std::string_view end) {
 }
 
 // Every word outside brackets, comments and strings.
-void read_ptx_names(std::string_view text, std::set<std::string>& names) {
+void read_ptx_names(std::string_view text, ImageNames& found) {
   const auto is_word = [](unsigned char letter) {
     return isalnum(letter) != 0 || letter == '_' || letter == '$' || letter == '.';
   };
@@ -68,7 +69,7 @@ void read_ptx_names(std::string_view text, std::set<std::string>& names) {
     if (length != 0) {
       const std::string_view word = text.substr(0, length);
       if (depth != 0) continue;
-      if (!in_device_function) add_name(word, names);
+      if (!in_device_function) add_name(word, found);
       in_device_function = word == ".func";
     } else if (text.starts_with("//")) {
       length = length_through(text, "\n");
@@ -100,8 +101,8 @@ bool is_truncated_elf(ByteSpan elf) {
 ImageNames read_image_names(ByteSpan image) {
   ImageNames found;
   const auto read = [&found](ByteSpan code, bool is_elf) {
-    if (!is_elf) read_ptx_names(text_at(code, 0), found.names);
-    found.complete |= !is_elf || read_elf_names(code, found.names);
+    if (!is_elf) read_ptx_names(text_at(code, 0), found);
+    found.complete |= !is_elf || read_elf_names(code, found);
   };
   if (image_format(image) != ImageFormat::kContainer) {
     read(image, image_format(image) == ImageFormat::kElf);

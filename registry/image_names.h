@@ -9,8 +9,14 @@
 namespace cudart_lite_impl {
 
 struct ImageNames {
-  std::set<std::string> names;  // every kernel, variable, reference and virtual table, and some other things
-  bool complete = false;        // false if all of the image's code is compressed, or in a form that is not known
+  std::set<std::string> names;     // every kernel, variable, reference and virtual table, and some other things
+  std::set<std::string> literals;  // the compiler's names for strings, which mean another one in each build
+  bool complete = false;           // false if all of the image's code is compressed, or in a form that is not known
+
+  void take_names_of(ImageNames& other) {
+    names.merge(other.names);
+    literals.merge(other.literals);
+  }
 };
 
 // Takes a fatbin container, a cubin or PTX text. Never reads outside `image`.

@@ -47,7 +47,7 @@ ImageNames unpack_image_names(ByteSpan image) {
     const std::vector<std::byte> code = unpack_entry(*entry);
     ImageNames part = code.empty() ? ImageNames() : read_image_names(code);
     found.complete |= part.complete;
-    found.names.merge(part.names);
+    found.take_names_of(part);
   }
   return found;
 }

@@ -1,6 +1,8 @@
 #include "scene/carry_variables.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "base/log.h"
 #include "scene/counterparts.h"
@@ -32,6 +34,20 @@ cudaError_t size_of_allocation(uint64_t address, size_t& bytes) {
   void* value = &bytes;
   bytes = 0;
   return cu::PointerGetAttributes(1, &attribute, &value, address);
+}
+
+cudaError_t starts_allocation(uint64_t address, bool& starts) {
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_RANGE_START_ADDR;
+  CUdeviceptr start = 0;
+  void* value = &start;
+  TRY(cu::PointerGetAttributes(1, &attribute, &value, address));
+  starts = start == address;
+  return cudaSuccess;
+}
+
+cudaError_t read_text(const ImageVariable& literal, std::string& text) {
+  text.resize(literal.bytes);
+  return cu::MemcpyDtoH(text.data(), literal.address, literal.bytes);
 }
 
 // Without -rdc, a function's address is its offset in a table, which moves when functions come or go. It cannot be
@@ -66,11 +82,27 @@ class VariableCarrier {
     CUdeviceptr pristine = 0;
     TRY(find_address(pristine_, old.name, pristine));
     pristine_to_live_.add(pristine, old.bytes, old.address);
+    old_memory_.add(old.address, old.bytes, old.address);
     if (fresh == nullptr) return cudaSuccess;
     moved_.add(old.address, std::min(old.bytes, fresh->bytes), fresh->address);
     if (old.bytes == fresh->bytes && old.bytes != 0) carried_.push_back({&old, fresh->address, pristine, {}});
     return cudaSuccess;
   }
+
+  // A literal is known by its text, which is read only once a pointer to one needs moving.
+  cudaError_t add_literals(std::span<const ImageVariable> old, std::span<const ImageVariable> fresh) {
+    old_literals_ = old;
+    fresh_literals_ = fresh;
+    for (const ImageVariable& literal : old) {
+      CUdeviceptr pristine = 0;
+      TRY(find_address(pristine_, literal.name, pristine));
+      pristine_to_live_.add(pristine, literal.bytes, literal.address);
+      old_memory_.add(literal.address, literal.bytes, literal.address);
+    }
+    return cudaSuccess;
+  }
+
+  bool needs_old_code() const { return needs_old_code_; }
 
   cudaError_t carry_all() {
     for (Carried& variable : carried_) TRY(find_address_words(variable));
@@ -111,7 +143,7 @@ class VariableCarrier {
     return cudaSuccess;
   }
 
-  // What no variable holds, a literal or a function, is known only by the allocation around it.
+  // A function, or a literal that the driver does not name, is known only by the allocation around it.
   cudaError_t judge(AddressWord& word) const {
     constexpr int kAddressBits = 57;
     const uint64_t live = live_[word.index];
@@ -119,7 +151,7 @@ class VariableCarrier {
       if (live == *initial) word.state = AddressWord::State::kUnchanged;
       return cudaSuccess;
     }
-    if (live == 0 || live >> kAddressBits != 0 || moved_.find(live)) return cudaSuccess;
+    if (live == 0 || live >> kAddressBits != 0 || old_memory_.find(live)) return cudaSuccess;
     size_t live_bytes = 0;
     size_t initial_bytes = 0;
     TRY(size_of_allocation(live, live_bytes));
@@ -145,13 +177,47 @@ class VariableCarrier {
         name_in_source(variable.old->name).c_str());
   }
 
+  cudaError_t pair_literals() {
+    if (old_literals_.empty()) return cudaSuccess;
+    std::map<std::string, CUdeviceptr> by_text;
+    std::string text;
+    for (const ImageVariable& literal : fresh_literals_) {
+      TRY(read_text(literal, text));
+      by_text.emplace(text, literal.address);
+    }
+    for (const ImageVariable& literal : std::exchange(old_literals_, {})) {
+      TRY(read_text(literal, text));
+      if (const auto found = by_text.find(text); found != by_text.end())
+        moved_.add(literal.address, literal.bytes, found->second);
+    }
+    return cudaSuccess;
+  }
+
+  // The end of one thing may be the start of another, which is then meant.
+  cudaError_t move_address(uint64_t& word) {
+    if (!moved_.holds(word)) {
+      if (!old_memory_.find(word)) return cudaSuccess;
+      bool is_other_memory = false;
+      if (!old_memory_.holds(word)) TRY(starts_allocation(word, is_other_memory));
+      if (is_other_memory) return cudaSuccess;
+      TRY(pair_literals());
+    }
+    const std::optional<uint64_t> fresh = moved_.find(word);
+    if (fresh && (moved_.holds(word) || !old_memory_.holds(word))) {
+      word = *fresh;
+    } else {
+      needs_old_code_ = true;
+    }
+    return cudaSuccess;
+  }
+
   cudaError_t carry(const Carried& variable) {
     TRY(read(variable));
     settle_addresses(variable);
     if (live_ == initial_) return cudaSuccess;
     for (size_t i = 0; i < live_.size(); ++i) {
       if (live_[i] != initial_[i]) {
-        live_[i] = moved_.find(live_[i]).value_or(live_[i]);
+        TRY(move_address(live_[i]));
       } else if (may_be_table_offset(initial_[i], fresh_[i]) && (i + 1) * sizeof(uint64_t) <= variable.old->bytes) {
         live_[i] = fresh_[i];
       }
@@ -165,7 +231,11 @@ class VariableCarrier {
   std::vector<FunctionSlot> functions_;
   std::optional<uint64_t> code_distance_;
   MovedAddresses pristine_to_live_;
+  MovedAddresses old_memory_;  // all variables and literals, in their places
   MovedAddresses moved_;
+  std::span<const ImageVariable> old_literals_;  // until they are paired
+  std::span<const ImageVariable> fresh_literals_;
+  bool needs_old_code_ = false;
   // The variable at hand.
   Words live_;
   Words initial_;
@@ -197,11 +267,13 @@ cudaError_t add_hidden_variables(CUmodule module, ImageVariables& hidden, const 
 }  // namespace
 
 cudaError_t carry_variables(ContextId context, const LoadedSource& old, const LoadedSource& fresh,
-                            PristineCopy& pristine) {
+                            PristineCopy& pristine, bool& needs_old_code) {
   ImageVariables before;
   ImageVariables after;
-  TRY(find_variables(old.module, old.source, before));
-  TRY(find_variables(fresh.module, fresh.source, after));
+  std::vector<ImageVariable> old_literals;
+  std::vector<ImageVariable> fresh_literals;
+  TRY(find_variables(old.module, old.source, before, &old_literals));
+  TRY(find_variables(fresh.module, fresh.source, after, &fresh_literals));
   if (!before.is_complete && !after.is_complete && old.source.registered == kNoImage)
     return fail_compressed("the variables");
   TRY(add_hidden_variables(old.module, before, after));
@@ -217,7 +289,10 @@ cudaError_t carry_variables(ContextId context, const LoadedSource& old, const Lo
       return fail_compressed(name_in_source(variable.name).c_str());
     TRY(carrier.add(variable, is_lost ? nullptr : &after.all[counterparts[i]]));
   }
-  return carrier.carry_all();
+  TRY(carrier.add_literals(old_literals, fresh_literals));
+  TRY(carrier.carry_all());
+  needs_old_code = carrier.needs_old_code();
+  return cudaSuccess;
 }
 
 }  // namespace cudart_lite_impl

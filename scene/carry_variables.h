@@ -12,7 +12,8 @@ struct LoadedSource {
 };
 
 // The context is current and idle. Only the new module is written, and the last copies may still be under way.
+// `needs_old_code` is set if a variable is left pointing at something that only the old module has.
 cudaError_t carry_variables(ContextId context, const LoadedSource& old, const LoadedSource& fresh,
-                            PristineCopy& pristine);
+                            PristineCopy& pristine, bool& needs_old_code);
 
 }  // namespace cudart_lite_impl

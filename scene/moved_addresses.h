@@ -22,6 +22,14 @@ class MovedAddresses {
     return offset <= range->second.bytes ? std::optional(range->second.to + offset) : std::nullopt;
   }
 
+  // Whether it lies in a range, and not just past one.
+  bool holds(uint64_t address) const {
+    auto range = ranges_.upper_bound(address);
+    if (range == ranges_.begin()) return false;
+    --range;
+    return address == range->first || address - range->first < range->second.bytes;
+  }
+
  private:
   struct Range {
     size_t bytes;

@@ -76,7 +76,8 @@ cudaError_t require_no_capture(const CaptureBar& bar) {
               "a stream capture is open, which waiting for the context would spoil; reload once it has ended");
 }
 
-cudaError_t carry_state(ContextId context, const Source& source, Library& old_library, const StagedImage& staged) {
+cudaError_t carry_state(ContextId context, const Source& source, Library& old_library, const StagedImage& staged,
+                        bool& needs_old_code) {
   PristineCopy pristine(source, context);
   CUmodule old_module = nullptr;
   TRY(carry_kernels_and_bindings(context, source, old_library, staged, pristine));
@@ -84,7 +85,8 @@ cudaError_t carry_state(ContextId context, const Source& source, Library& old_li
   const CaptureBar bar;
   TRY(require_no_capture(bar));
   TRY(cu::CtxSynchronize());
-  TRY(carry_variables(context, {source, old_module}, {{kNoImage, staged.image}, staged.module}, pristine));
+  TRY(carry_variables(context, {source, old_module}, {{kNoImage, staged.image}, staged.module}, pristine,
+                      needs_old_code));
   return cu::CtxSynchronize();
 }
 
@@ -98,7 +100,10 @@ cudaError_t stage_replacement(Instance& instance, const Source& source, ByteSpan
   TRY(instance.scene->library_of(source, old_library));
   // The library is then that of another thread's code, and the swap will be tried again.
   if (instance.scene->source(source.id()).own != source.own) return cudaSuccess;
-  return carry_state(context, source, *old_library, staged);
+  bool needs_old_code = false;
+  TRY(carry_state(context, source, *old_library, staged, needs_old_code));
+  if (needs_old_code) instance.scene->keep_loaded(old_library);
+  return cudaSuccess;
 }
 
 }  // namespace

@@ -256,10 +256,17 @@ bool Scene::replace_image(ImageId id, const ImageState& old, ImageState fresh, i
   return true;
 }
 
+void Scene::keep_loaded(std::shared_ptr<Library> library) {
+  const std::lock_guard lock(mutex_);
+  kept_.push_back(std::move(library));
+}
+
 cudaError_t Scene::unload_all(int own_entries) {
   std::unique_lock lock(mutex_);
-  retired_.reserve(retired_.size() + libraries_.size());
+  retired_.reserve(retired_.size() + libraries_.size() + kept_.size());
   invalidate();
+  for (auto& library : kept_) retired_.push_back(std::move(library));
+  kept_.clear();
   for (auto& [id, library] : libraries_) retired_.push_back(std::move(library));
   libraries_.clear();
   const bool alone = has_only(own_entries);

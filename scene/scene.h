@@ -109,6 +109,8 @@ class Scene {
   // Threads that are inside could be using the old library, so it is kept until later unless all entries are the
   // caller's `own_entries`.
   [[nodiscard]] bool replace_image(ImageId id, const ImageState& old, ImageState fresh, int own_entries);
+  // Keeps a library past its replacement, until unload_all().
+  void keep_loaded(std::shared_ptr<Library> library);
   // Unloads every library, under the same rule. After an error it may be tried again.
   cudaError_t unload_all(int own_entries);
   // For an image that has been unregistered.
@@ -155,6 +157,7 @@ class Scene {
   boost::container::flat_map<ImageId, std::shared_ptr<const OwnImage>> own_images_;
   boost::container::flat_map<ImageId, std::shared_ptr<Library>> libraries_;
   std::vector<std::shared_ptr<Library>> retired_;
+  std::vector<std::shared_ptr<Library>> kept_;
   std::shared_ptr<const SymbolIndex> index_;
 };
 

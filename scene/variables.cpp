@@ -17,9 +17,20 @@ ImageNames names_in_registered(ImageId id) {
     const ByteSpan container = fatbin_container(linked);
     ImageNames part = container.empty() ? ImageNames() : unpack_image_names(container);
     found.complete &= part.complete;
-    found.names.merge(part.names);
+    found.take_names_of(part);
   }
   return found;
+}
+
+cudaError_t add_those_in(CUmodule module, const std::set<std::string>& names, std::vector<ImageVariable>& found) {
+  for (const std::string& name : names) {
+    ImageVariable variable{name};
+    const cudaError_t error = cu::ModuleGetGlobal(&variable.address, &variable.bytes, module, name.c_str());
+    if (error == cudaErrorSymbolNotFound) continue;
+    TRY(error);
+    found.push_back(std::move(variable));
+  }
+  return cudaSuccess;
 }
 
 }  // namespace
@@ -29,7 +40,8 @@ bool shows_all_variables(const Source& source) {
   return source.own->all_symbols_known || unpack_image_names(source.own->code).complete;
 }
 
-cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables& found) {
+cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables& found,
+                           std::vector<ImageVariable>* literals) {
   ImageNames candidates = source.own ? unpack_image_names(source.own->code) : names_in_registered(source.registered);
   for (const Symbol& symbol : source.symbols()) {
     if (symbol.kind == cudartLiteSymbolVariable) {
@@ -39,14 +51,8 @@ cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables
     }
   }
   found = {{}, candidates.complete};
-  for (const std::string& name : candidates.names) {
-    ImageVariable variable{name};
-    const cudaError_t error = cu::ModuleGetGlobal(&variable.address, &variable.bytes, module, name.c_str());
-    if (error == cudaErrorSymbolNotFound) continue;
-    TRY(error);
-    found.all.push_back(std::move(variable));
-  }
-  return cudaSuccess;
+  TRY(add_those_in(module, candidates.names, found.all));
+  return literals != nullptr ? add_those_in(module, candidates.literals, *literals) : cudaSuccess;
 }
 
 }  // namespace cudart_lite_impl

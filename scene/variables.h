@@ -23,7 +23,8 @@ struct ImageVariables {
 
 // What find_variables() will say of being complete. It loads no code. Neither may be called with a lock held.
 bool shows_all_variables(const Source& source);
-// `module` holds the source's code, and its context is current.
-cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables& found);
+// `module` holds the source's code, and its context is current. String literals are listed only on request.
+cudaError_t find_variables(CUmodule module, const Source& source, ImageVariables& found,
+                           std::vector<ImageVariable>* literals = nullptr);
 
 }  // namespace cudart_lite_impl

@@ -53,6 +53,105 @@ TEST_F(ReloadedImage, KeepsAPointerThatTheProgramAimedAtItsOwnMemory) {
   EXPECT_EQ(aim, own.get());
 }
 
+// `name` starts at the first of two literals of one size, and `choose` aims it at the second. `read` stores the byte
+// that it points at.
+class ReloadedLiterals : public ReloadedImage {
+ protected:
+  static std::string code_with(char first, char second) {
+    const auto literal = [](const std::string& name, char letter) {
+      return ".global .align 1 .b8 " + name + "[4] = {" + std::to_string(letter) + ", 0, 0, 0};\n";
+    };
+    return ptx(literal("$str", first) + literal("$str$1", second) + R"(
+.visible .global .align 8 .u64 name = generic($str);
+.visible .entry choose() { .reg .u64 p; cvta.global.u64 p, $str$1; st.global.u64 [name], p; ret; }
+.visible .entry read(.param .u64 out) {
+  .reg .u64 p, q; .reg .u32 letter;
+  ld.global.u64 p, [name]; ld.u8 letter, [p]; ld.param.u64 q, [out]; st.u32 [q], letter; ret;
+}
+)");
+  }
+
+  void SetUp() override { ASSERT_OK(add(code_with('a', 'b'))); }
+  void choose() const { EXPECT_OK(scene_.kernel<>("choose").launch(cudart_lite::Shape(1, 1), nullptr)); }
+  int letter() const {
+    EXPECT_OK(scene_.kernel<int*>("read").launch(cudart_lite::Shape(1, 1), nullptr, out_.get()));
+    return out_.first();
+  }
+  static size_t libraries() { return is_simulated() ? SIMULATOR(Live)("libraries") : 0; }
+
+  const DeviceInts out_;
+};
+
+TEST_F(ReloadedLiterals, OneThatTheProgramChoseIsFoundByItsText) {
+  const size_t before = libraries();
+  choose();
+  ASSERT_OK(reload(code_with('c', 'b')));
+  EXPECT_EQ(letter(), 'b');
+  ASSERT_OK(reload(code_with('b', 'd')));
+  EXPECT_EQ(letter(), 'b');
+  EXPECT_EQ(libraries(), before);
+}
+
+TEST_F(ReloadedLiterals, OneThatWasEditedAwayLastsUntilTheSceneIsReset) {
+  const size_t before = libraries();
+  choose();
+  for (const char second : {'c', 'd'}) {
+    ASSERT_OK(reload(code_with('a', second)));
+    EXPECT_EQ(letter(), 'b');
+  }
+  ASSERT_OK(cudaDeviceReset());
+  EXPECT_EQ(letter(), 'a');
+  EXPECT_EQ(libraries(), before);
+}
+
+TEST_F(ReloadedLiterals, MemoryOfTheSameSizeIsNotTakenForOne) {
+  const DeviceInts own;
+  ASSERT_OK(cudaMemset(own.get(), 'x', own.bytes()));
+  ASSERT_OK(scene_.variable<int*>("name").set(own.get()));
+  ASSERT_OK(reload(code_with('a', 'b')));
+  EXPECT_EQ(letter(), 'x');
+}
+
+TEST_F(ReloadedImage, KeepsWhatAPointerNamesAndTheNewCodeLacks) {
+  const std::string aim = ".visible .global .u64 aim;\n";
+  for (const char* edited : {"", ".visible .global .u32 cells[1];\n"}) {
+    int* address = nullptr;
+    int value = 0;
+    ASSERT_OK(add(ptx(aim + ".visible .global .u32 cells[4] = {1, 2, 3, 4};\n")));
+    ASSERT_OK(cudaGetSymbolAddress(reinterpret_cast<void**>(&address), scene_.variable<int[4]>("cells").handle()));
+    ASSERT_OK(scene_.variable<int*>("aim").set(address + 3));
+    ASSERT_OK(reload(ptx(aim + edited)));
+    ASSERT_OK(cudaMemcpyFromSymbol(&address, scene_.variable<int*>("aim").handle(), sizeof address));
+    ASSERT_OK(cudaMemcpy(&value, address, sizeof value, cudaMemcpyDeviceToHost));
+    EXPECT_EQ(value, 4);
+    ASSERT_OK(cudartLiteSceneRemoveImage(scene_.handle(), image_));
+  }
+}
+
+// A GPU leaves no gap after a variable, so the program's own memory can begin there.
+TEST_F(ReloadedImage, MovesTheEndOfAVariableUnlessOtherMemoryBeginsThere) {
+  const std::string code = ptx(".visible .global .align 8 .u64 aim;\n.visible .global .align 8 .u64 last[64];\n");
+  if (!is_simulated()) GTEST_SKIP() << "it registers the simulator's gap as host memory";
+  ASSERT_OK(add(code));
+  const auto end_of_last = [&] {
+    char* address = nullptr;
+    EXPECT_OK(cudaGetSymbolAddress(reinterpret_cast<void**>(&address), scene_.variable<uint64_t[64]>("last").handle()));
+    return address + 64 * sizeof(uint64_t);
+  };
+  const auto aim_after_reload = [&] {
+    void* aim = nullptr;
+    EXPECT_OK(reload(code));
+    EXPECT_OK(cudaMemcpyFromSymbol(&aim, scene_.variable<char*>("aim").handle(), sizeof aim));
+    return aim;
+  };
+  ASSERT_OK(scene_.variable<char*>("aim").set(end_of_last()));
+  void* const end = aim_after_reload();
+  EXPECT_EQ(end, end_of_last());
+  ASSERT_OK(cudaHostRegister(end, 8, 0));
+  EXPECT_EQ(aim_after_reload(), end);
+  EXPECT_OK(cudaHostUnregister(end));
+}
+
 // ptxas writes a function's offset in a table as a plain number, which the simulator never does.
 TEST_F(ReloadedImage, TakesTheNewOffsetOfAFunctionInAChangedStruct) {
   using Body = std::array<uint64_t, 3>;
