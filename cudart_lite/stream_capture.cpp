@@ -16,6 +16,7 @@ extern "C" {
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   return entry(stream, [&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
+    TRY(mark_work_before_capture(stream));
     return begin_counted_capture(
         stream, nullptr, [&] { return cu::StreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)); });
   });
@@ -31,6 +32,7 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph
   return entry(stream, [&] {
     TRY(check_enum(mode, cudaStreamCaptureModeRelaxed, "mode"));
     TRY(check_edges(edge_data, count));
+    TRY(mark_work_before_capture(stream));
     return begin_counted_capture(stream, graph, [&] {
       return cu::StreamBeginCaptureToGraph(stream, graph, after, as_driver<CUgraphEdgeData>(edge_data), count,
                                            static_cast<CUstreamCaptureMode>(mode));

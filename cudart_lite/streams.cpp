@@ -101,6 +101,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     TRY(check_flags(flags, cudaEventWaitExternal));
     StreamUse use;
     TRY(use.begin(stream));
+    if (any_capture_is_open()) TRY(mark_work_before_capture(stream));
     const Recorded recorded = flags == 0 ? offer(EventWork{EventWork::Kind::kWait, event, stream}) : std::nullopt;
     return recorded ? *recorded : cu::StreamWaitEvent(stream, event, flags);
   });

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "base/exit_gate.h"
 #include "base/fork.h"
 #include "base/log.h"
 #include "base/nvtx.h"
@@ -30,9 +31,19 @@ void push_range_of(const Scene& scene) {
   nvtx::push_range(name);
 }
 
+void end_loans_of_thread(OwnStream& own) {
+  const ActiveCall call;  // cannot throw: this hook runs before the one that the thread's first call registered
+  if (call.may_go_on() != cudaSuccess) return;
+  own.disown_per_thread_stream();
+  own.give_back_borrowed();
+}
+
 // A thread that ends inside scenes must not keep them from being destroyed.
 constinit thread_local os::ThreadExitHook leave_scenes_at_exit{[] {
-  while (thread_scene.innermost != nullptr && !is_forked_child()) leave_scene();
+  while (thread_scene.innermost != nullptr && !is_forked_child()) {
+    if (thread_scene.own_stream != nullptr) end_loans_of_thread(*thread_scene.own_stream);
+    leave_scene();
+  }
 }};
 
 cudaError_t push_context_of(const Scene& scene) {

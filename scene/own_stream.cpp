@@ -1,8 +1,10 @@
 #include "scene/own_stream.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/exceptions.h"
+#include "base/global.h"
 #include "base/log.h"
 #include "driver/captures.h"
 
@@ -11,6 +13,27 @@ namespace {
 
 // Its address stands for the thread.
 constinit thread_local char this_borrower = 0;
+// Stands for all that have ended. A later thread may get their addresses.
+constexpr char kEndedBorrower = 0;
+
+// So that the end of a stream costs nothing for the other scenes.
+struct KnownStreams {
+  using Key = std::pair<uintptr_t, cudartLiteScene_t>;
+  static Key key_of(CUstream stream, cudartLiteScene_t scene) { return {reinterpret_cast<uintptr_t>(stream), scene}; }
+
+  std::mutex mutex;
+  std::set<Key> all;
+
+  void add(CUstream stream, cudartLiteScene_t scene) {
+    const std::lock_guard lock(mutex);
+    all.insert(key_of(stream, scene));
+  }
+  void remove(CUstream stream, cudartLiteScene_t scene) {
+    const std::lock_guard lock(mutex);
+    all.erase(key_of(stream, scene));
+  }
+  void release() { all.clear(); }
+};
 
 void destroy_own_stream(CUstream stream) {
   if (stream == nullptr) return;
@@ -20,7 +43,27 @@ void destroy_own_stream(CUstream stream) {
 
 }  // namespace
 
+cudartLiteScene_t next_scene_knowing(CUstream stream, cudartLiteScene_t previous) {
+  if (!own_streams_are_used.load(std::memory_order_relaxed)) return nullptr;
+  KnownStreams& known = global<KnownStreams>();
+  const KnownStreams::Key key = KnownStreams::key_of(stream, previous);
+  const std::lock_guard lock(known.mutex);
+  const auto next = known.all.upper_bound(key);
+  return next != known.all.end() && next->first == key.first ? next->second : nullptr;
+}
+
+cudaError_t OwnStream::make_known(CUstream stream) try {
+  if (is_default_stream(stream) || known_.contains(stream)) return cudaSuccess;
+  if (known_.size() == known_.capacity()) known_.reserve(2 * known_.size() + 1);
+  global<KnownStreams>().add(stream, scene_);
+  known_.insert(stream);
+  return cudaSuccess;
+} catch (...) {
+  return fail_from_exception();
+}
+
 OwnStream::~OwnStream() {
+  for (CUstream stream : known_) global<KnownStreams>().remove(stream, scene_);
   if (event_ == nullptr || !context_.is_alive()) return;
   for (CUstream stream : {get(), stand_ins_[0].stream, stand_ins_[1].stream}) destroy_own_stream(stream);
   clean_up("destroying a scene's event", [&] { return cu::EventDestroy(event_); });
@@ -32,7 +75,9 @@ cudaError_t OwnStream::open_in(const ContextRef& context) {
   CUstream stream = nullptr;
   CUevent event = nullptr;
   TRY(cu::StreamCreate(&stream, CU_STREAM_DEFAULT));
-  if (const cudaError_t error = cu::EventCreate(&event, CU_EVENT_DISABLE_TIMING); error != cudaSuccess) {
+  cudaError_t error = make_known(stream);
+  if (error == cudaSuccess) error = cu::EventCreate(&event, CU_EVENT_DISABLE_TIMING);
+  if (error != cudaSuccess) {
     destroy_own_stream(stream);
     return error;
   }
@@ -58,19 +103,22 @@ OwnStream::Other* OwnStream::find(CUstream stream) {
   return nullptr;
 }
 
-// Null if the work does not run in this context, or the call is about to fail. Asking a stream under capture for its
-// flags would invalidate the capture.
-OwnStream::Other* OwnStream::borrow(CUstream stream) {
+// Leaves `other` null if the work does not run in this context, or the call is about to fail. Asking a stream under
+// capture for its flags would invalidate the capture.
+cudaError_t OwnStream::borrow(CUstream stream, Other*& other) {
   unsigned flags = 0;
   if (is_captured(stream) || other_context_of(stream) != nullptr || cu::StreamGetFlags(stream, &flags) != cudaSuccess)
-    return nullptr;
+    return cudaSuccess;
+  TRY(make_known(stream));
   const bool is_blocking = stream == CU_STREAM_PER_THREAD || (flags & CU_STREAM_NON_BLOCKING) == 0;
   has_had_others_ = true;
-  return &others_.emplace_back(Other{stream, &this_borrower, is_blocking});
+  other = &others_.emplace_back(Other{stream, &this_borrower, is_blocking});
+  return cudaSuccess;
 }
 
 cudaError_t OwnStream::adopt(CUstream stream, unsigned flags) try {
   const std::lock_guard lock(mutex_);
+  TRY(make_known(stream));
   has_had_others_ = true;
   others_.push_back({stream, nullptr, (flags & CU_STREAM_NON_BLOCKING) == 0});
   return cudaSuccess;
@@ -110,7 +158,7 @@ cudaError_t OwnStream::begin_work(CUstream stream) {
     });
   }
   Other* other = find(stream);
-  if (other == nullptr) other = borrow(stream);
+  if (other == nullptr) TRY(borrow(stream, other));
   if (other == nullptr) return cudaSuccess;
   if (other->is_blocking && other->is_behind && !is_captured(stream) && !is_captured(zero)) {
     TRY(order(zero, stream));
@@ -203,9 +251,32 @@ void OwnStream::give_back_borrowed() try {
 }
 
 cudaError_t OwnStream::forget(CUstream stream) {
+  const std::lock_guard lock(mutex_);
+  TRY(drop_others([&](const Other& other) { return other.stream == stream; }));
+  if (known_.erase(stream) != 0) global<KnownStreams>().remove(stream, scene_);
+  return cudaSuccess;
+}
+
+// One entry does for all such streams, since the legacy stream stands for them.
+void OwnStream::disown_per_thread_stream() {
+  if (!has_had_others_) return;
+  const std::lock_guard lock(mutex_);
+  Other* const own = find(CU_STREAM_PER_THREAD);
+  if (own == nullptr) return;
+  const auto earlier = std::ranges::find(others_, static_cast<const void*>(&kEndedBorrower), &Other::borrower);
+  if (earlier == others_.end()) {
+    own->borrower = &kEndedBorrower;
+  } else {
+    earlier->is_ahead |= own->is_ahead;
+    others_.erase(others_.begin() + (own - others_.data()));
+  }
+}
+
+cudaError_t OwnStream::mark_work_before_capture(CUstream stream) {
   if (!has_had_others_) return cudaSuccess;
   const std::lock_guard lock(mutex_);
-  return drop_others([&](const Other& other) { return other.stream == stream; });
+  const Other* const other = find(stream);
+  return other == nullptr || is_captured(stream) ? cudaSuccess : leave_to_stand_in(*other);
 }
 
 // Makes one stream of ours wait for them all, since the others may be destroyed once the lock is gone.
@@ -216,7 +287,7 @@ cudaError_t OwnStream::gather_all(CUstream& last) {
     return fail(cudaErrorStreamCaptureUnsupported, "one of the scene's streams is being captured");
   last = get();
   if (!has_had_others_) return follow_legacy_stream();
-  // This also ends the loans of threads that have ended.
+  // This also ends the loans that threads could not give back.
   TRY(drop_others([](const Other& other) { return other.borrower != nullptr && other.calls == 0; }));
   Other* all = nullptr;
   TRY(open_stand_in(/*is_blocking=*/false, all));

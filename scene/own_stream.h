@@ -7,19 +7,24 @@
 
 #include <array>
 #include <atomic>
+#include <boost/container/flat_set.hpp>
 #include <mutex>
 #include <vector>
 
+#include "cudart_lite/cudart_lite.h"
 #include "driver/context.h"
 
 namespace cudart_lite_impl {
 
 inline std::atomic<bool> own_streams_are_used{false};
 
+// Walks the scenes that may know a stream, as their own or another, starting from null. Gives null at the end.
+cudartLiteScene_t next_scene_knowing(CUstream stream, cudartLiteScene_t previous);
+
 // Thread-safe. It never waits for the GPU with its lock held.
 class OwnStream {
  public:
-  OwnStream() = default;
+  explicit OwnStream(cudartLiteScene_t scene) : scene_(scene) {}
   OwnStream(const OwnStream&) = delete;
   OwnStream& operator=(const OwnStream&) = delete;
   ~OwnStream();
@@ -38,6 +43,8 @@ class OwnStream {
   void end_work(CUstream stream) noexcept;
   // Takes a stream that was created inside the scene, until forget().
   cudaError_t adopt(CUstream stream, unsigned flags);
+  // Within a call that may draw the stream into a capture, during which its earlier work cannot be waited for.
+  cudaError_t mark_work_before_capture(CUstream stream);
   // As cudaStreamQuery, cudaStreamSynchronize and cudaDeviceSynchronize.
   cudaError_t query(CUstream stream);
   cudaError_t wait_for(CUstream stream);
@@ -46,6 +53,9 @@ class OwnStream {
   // These two need no context. The first is for a thread that leaves the scene, and the second for a stream that ends.
   void give_back_borrowed();
   cudaError_t forget(CUstream stream);
+  // For a thread that ends inside the scene, whose per-thread stream the driver may have let go already. It calls no
+  // driver.
+  void disown_per_thread_stream();
 
  private:
   // One that was created elsewhere is borrowed. It could be destroyed unseen, so it is kept only while its borrower is
@@ -59,8 +69,9 @@ class OwnStream {
     int calls = 0;          // under way
   };
 
+  cudaError_t make_known(CUstream stream);
   Other* find(CUstream stream);
-  Other* borrow(CUstream stream);
+  cudaError_t borrow(CUstream stream, Other*& other);
   template <class Visit>
   cudaError_t visit_those_ahead(Visit visit);
   cudaError_t order(CUstream first, CUstream then);
@@ -72,6 +83,7 @@ class OwnStream {
   cudaError_t gather_all(CUstream& last);
   static CUstream end_of(const Other& other);
 
+  const cudartLiteScene_t scene_;
   std::atomic<ContextId> context_id_{kNoContext};
   std::atomic<CUstream> zero_{nullptr};
   std::atomic<bool> has_had_others_{false};  // until then, work on stream 0 takes no lock
@@ -80,6 +92,8 @@ class OwnStream {
   ContextRef context_;
   CUevent event_ = nullptr;
   std::vector<Other> others_;
+  // What next_scene_knowing() has for this scene. A stream stays when it is given back, so that a loan allocates once.
+  boost::container::flat_set<CUstream> known_;
   // Streams of ours that wait for the work on those that were dropped: non-blocking ones, and blocking ones.
   std::array<Other, 2> stand_ins_;
 };

@@ -39,6 +39,12 @@ cudaError_t map_stream(CUstream& stream) {
   return cudaSuccess;
 }
 
+cudaError_t mark_work_before_capture(CUstream stream) {
+  OwnStream* own = nullptr;
+  TRY(find_own_stream(own));
+  return own != nullptr ? own->mark_work_before_capture(stream) : cudaSuccess;
+}
+
 CUstream per_thread(CUstream stream) {
   return stream != nullptr || is_in_own_stream_scene() ? stream : CU_STREAM_PER_THREAD;
 }
@@ -56,10 +62,10 @@ cudaError_t stream_for_host(const Scene& scene, CUstream& stream) {
 }
 
 cudaError_t forget_stream_in_scenes(CUstream stream) {
-  if (!own_streams_are_used.load(std::memory_order_relaxed)) return cudaSuccess;
-  for (auto scene = scene_after(nullptr); scene; scene = scene_after(scene.get())) {
+  for (cudartLiteScene_t handle = nullptr; (handle = next_scene_knowing(stream, handle)) != nullptr;) {
+    const std::shared_ptr<Scene> scene = scene_if_any(handle);
+    if (!scene) continue;
     OwnStream* const own = scene->settings().own_stream.get();
-    if (own == nullptr) continue;
     // A new stream may have the address of one whose context has ended.
     if (own->get() == stream && own->is_alive()) {
       return fail(cudaErrorInvalidResourceHandle, "the stream is stream 0 of scene \"%s\", and ends with it",

@@ -43,6 +43,9 @@ class StreamUse {
 // Only the first of those, for a call that adds no work.
 cudaError_t map_stream(CUstream& stream);
 
+// Call it within a StreamUse, before a call that may draw the stream into a capture.
+cudaError_t mark_work_before_capture(CUstream stream);
+
 // What a per-thread twin passes on: there, stream 0 is the thread's own unless it is the scene's.
 CUstream per_thread(CUstream stream);
 

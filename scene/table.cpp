@@ -72,7 +72,7 @@ cudaError_t choose_context(const cudartLiteSceneOptions& options, SceneSettings&
 cudaError_t add_own_stream(SceneSettings& settings) {
   ScopedContext scope;
   TRY(scope.enter(settings.context.handle));
-  settings.own_stream = std::make_shared<OwnStream>();
+  settings.own_stream = std::make_shared<OwnStream>(settings.handle);
   return settings.own_stream->open_in(settings.context);
 }
 
@@ -151,6 +151,13 @@ cudaError_t find_scene(cudartLiteScene_t handle, std::shared_ptr<Scene>& scene) 
   SceneTable& table = global<SceneTable>();
   const std::lock_guard lock(table.mutex);
   return table.find(handle, scene);
+}
+
+std::shared_ptr<Scene> scene_if_any(cudartLiteScene_t handle) {
+  SceneTable& table = global<SceneTable>();
+  const std::lock_guard lock(table.mutex);
+  const auto found = table.scenes.find(handle);
+  return found != table.scenes.end() ? found->second : nullptr;
 }
 
 cudaError_t enter_scene(cudartLiteScene_t handle, std::shared_ptr<Scene>& scene) {

@@ -16,6 +16,9 @@ cudaError_t find_scene(cudartLiteScene_t handle, std::shared_ptr<Scene>& scene);
 // The same, and counts an entry into it, which the caller takes back.
 cudaError_t enter_scene(cudartLiteScene_t handle, std::shared_ptr<Scene>& scene);
 
+// Null if it has gone. Unlike those, it gives one that is being destroyed.
+std::shared_ptr<Scene> scene_if_any(cudartLiteScene_t handle);
+
 // Walks all scenes, starting from null, while others come and go. Gives null at the end.
 std::shared_ptr<Scene> scene_after(const Scene* previous);
 

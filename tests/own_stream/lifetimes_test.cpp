@@ -1,4 +1,6 @@
 // When a scene's stream comes and goes.
+#include <thread>
+
 #include "tests/own_stream/fixture.h"
 
 namespace {
@@ -80,6 +82,39 @@ TEST(Lifetimes, TheHostMayDestroyItsStreamUnseenAfterTheSceneIsLeft) {
   const auto inside = scene.enter();
   EXPECT_EQ(total.first(), 1);
   EXPECT_OK(cudaDeviceSynchronize());
+}
+
+TEST(Lifetimes, TheSameHoldsOnceAThreadHasEndedInside) {
+  const cudart_lite::Scene scene = scene_with_own_stream();
+  const DeviceInts total;
+  CUstream hosts = nullptr;
+  ASSERT_EQ(cuStreamCreate(&hosts, CU_STREAM_DEFAULT), CUDA_SUCCESS);
+  std::thread([&] {
+    EXPECT_OK(cudartLiteScenePush(scene.handle()));
+    launch_add(total.get(), 1, hosts);
+  }).join();
+  ASSERT_EQ(cuStreamDestroy(hosts), CUDA_SUCCESS);
+  const auto inside = scene.enter();
+  EXPECT_EQ(total.first(), 1);
+  EXPECT_OK(cudaDeviceSynchronize());
+}
+
+TEST(Lifetimes, DestroyingAStreamCostsNothingForScenesThatNeverUsedIt) {
+  using Clock = std::chrono::steady_clock;
+  const auto shortest_destruction = [] {
+    Clock::duration shortest = Clock::duration::max();
+    for (int i = 0; i < 50; ++i) {
+      std::optional<Stream> stream(std::in_place);
+      const Clock::time_point start = Clock::now();
+      stream.reset();
+      shortest = std::min(shortest, Clock::now() - start);
+    }
+    return shortest.count();
+  };
+  const cudart_lite::Scene scene = scene_with_own_stream();
+  const auto alone = shortest_destruction();
+  const std::vector<cudart_lite::Scene> others(20'000);
+  EXPECT_LT(shortest_destruction(), 20 * alone);
 }
 
 TEST(Lifetimes, NothingOutlivesTheScene) {

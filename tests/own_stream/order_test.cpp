@@ -162,6 +162,22 @@ TEST_F(Order, ThreadsShareStreamZeroAndWaitForEachOthersWork) {
   other.join();
 }
 
+// The next thread is likely to get the same address for its thread-local storage.
+TEST_F(Order, AThreadThatEndsInsideLeavesItsWorkToTheScene) {
+  for (const bool waits_for_all : {true, false}) {
+    const int wanted = words_[0] + 1;
+    std::thread([&] {
+      EXPECT_OK(cudartLiteScenePush(scene_.handle()));
+      launch_add(words_, 1, cudaStreamPerThread);
+    }).join();
+    std::thread([&] {
+      const auto inside = scene_.enter();
+      EXPECT_OK(waits_for_all ? cudaDeviceSynchronize() : cudaStreamSynchronize(nullptr));
+      EXPECT_EQ(words_[0], wanted);
+    }).join();
+  }
+}
+
 TEST_F(Order, EachThreadKeepsItsOrderAmongOthers) {
   constexpr int kThreads = 4, kRounds = 50;
   std::vector<std::thread> threads;
@@ -196,6 +212,29 @@ TEST_F(Order, ACaptureHoldsOnlyWhatWasAskedFor) {
   }
   EXPECT_OK(cudaDeviceSynchronize());
   EXPECT_EQ(words_[0], 2);
+}
+
+TEST_F(Order, WorkFromBeforeACaptureStaysTheScenes) {
+  const Stream origin(cudaStreamNonBlocking), joined(cudaStreamNonBlocking);
+  cudaEvent_t event = nullptr;
+  cudaGraph_t graph = nullptr;
+  ASSERT_OK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  const auto follow = [&](cudaStream_t first, cudaStream_t then) {
+    EXPECT_OK(cudaEventRecord(event, first));
+    EXPECT_OK(cudaStreamWaitEvent(then, event));
+  };
+  const auto inside = scene_.enter();
+  launch_add(&words_[0], 1, origin);
+  launch_add(&words_[1], 1, joined);
+  ASSERT_OK(cudaStreamBeginCapture(origin, cudaStreamCaptureModeGlobal));
+  follow(origin, joined);
+  follow(joined, origin);
+  leave_and_enter();
+  ASSERT_OK(cudaStreamEndCapture(origin, &graph));
+  EXPECT_OK(cudaDeviceSynchronize());
+  EXPECT_EQ(std::vector(words_, words_ + 2), std::vector(2, 1));
+  EXPECT_OK(cudaGraphDestroy(graph));
+  EXPECT_OK(cudaEventDestroy(event));
 }
 
 TEST_F(Order, ScenesStepInFramesOnStreamZero) {
