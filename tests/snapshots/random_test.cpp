@@ -173,11 +173,15 @@ class Program {
     const bool may =
         saved.world == &world && saved.state.reloads == state.reloads &&
         std::ranges::all_of(saved.state.buffers, [&](const auto& each) { return state.buffers.contains(each.first); });
+    cudaStream_t before = world.latest;
     const cudaError_t result = saved.snapshot.restore(world.scene, next_stream(world));
     ASSERT_EQ(result == cudaSuccess, may) << cudartLiteGetErrorDetail();
     cudaGetLastError();
     ++(may ? restores : refusals);
-    if (!may) return;
+    if (!may) {
+      world.latest = before;  // it has ordered nothing
+      return;
+    }
     for (const auto& [number, buffer] : saved.state.buffers) state.buffers[number].bytes = buffer.bytes;
     state.gravity = saved.state.gravity;
     state.steps = saved.state.steps;
