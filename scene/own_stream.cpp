@@ -103,12 +103,12 @@ OwnStream::Other* OwnStream::find(CUstream stream) {
   return nullptr;
 }
 
-// Leaves `other` null if the work does not run in this context, or the call is about to fail. Asking a stream under
+// Leaves `other` null if the work does not run in this context. Asking a stream under
 // capture for its flags would invalidate the capture.
 cudaError_t OwnStream::borrow(CUstream stream, Other*& other) {
   unsigned flags = 0;
-  if (is_captured(stream) || other_context_of(stream) != nullptr || cu::StreamGetFlags(stream, &flags) != cudaSuccess)
-    return cudaSuccess;
+  if (is_captured(stream) || other_context_of(stream) != nullptr) return cudaSuccess;
+  TRY(cu::StreamGetFlags(stream, &flags));
   TRY(make_known(stream));
   const bool is_blocking = stream == CU_STREAM_PER_THREAD || (flags & CU_STREAM_NON_BLOCKING) == 0;
   has_had_others_ = true;

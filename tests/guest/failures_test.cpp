@@ -12,7 +12,24 @@ struct Fault {
 };
 
 // Makes each call again if it fails. Between calls it allocates nothing.
-class SceneLife {
+class Retrying {
+ public:
+  int errors() const { return errors_; }
+
+ protected:
+  template <class Call>
+  void retry(Call call) {
+    if (call() == cudaSuccess) return;
+    ++errors_;
+    EXPECT_STRNE(cudartLiteGetErrorDetail(), "");
+    cudaGetLastError();
+    EXPECT_OK(call());
+  }
+
+  int errors_ = 0;
+};
+
+class SceneLife : public Retrying {
  public:
   // Returns whether it computed what it should have.
   bool live() {
@@ -27,18 +44,7 @@ class SceneLife {
     return results[0] == 5 && results[1] == 5 * 20 && results[2] == 7;
   }
 
-  int errors() const { return errors_; }
-
  private:
-  template <class Call>
-  void retry(Call call) {
-    if (call() == cudaSuccess) return;
-    ++errors_;
-    EXPECT_STRNE(cudartLiteGetErrorDetail(), "");
-    cudaGetLastError();
-    EXPECT_OK(call());
-  }
-
   void set_up() {
     const void* store = nullptr;
     retry([&] { return cudartLiteSceneCreate(&scene_, nullptr); });
@@ -79,7 +85,66 @@ class SceneLife {
   cudartLiteImage_t added_ = 0;
   cudaStream_t stream_ = nullptr;
   int* data_ = nullptr;
-  int errors_ = 0;
+};
+
+// Changes between stream 0 and blocking streams, and has a graph outlive a reload.
+class OwnStreamLife : public Retrying {
+ public:
+  bool live() {
+    errors_ = 0;
+    set_up();
+    retry([&] { return cudaMemset(data_, 0, 3 * sizeof(int)); });
+    for (cudaStream_t stream : {created_, hosts_, cudaStreamPerThread}) {
+      retry([&] { return launch_add(data_, 1, stream), cudaGetLastError(); });
+      retry([&] { return cudaMemcpyAsync(data_ + 1, data_, sizeof(int), cudaMemcpyDeviceToDevice, nullptr); });
+    }
+    outlive_a_reload();
+    int results[3] = {};
+    retry([&] { return cudaDeviceSynchronize(); });
+    retry([&] { return cudaMemcpy(results, data_, sizeof results, cudaMemcpyDeviceToHost); });
+    tear_down();
+    return results[0] == 3 && results[1] == 3 && results[2] == 1;
+  }
+
+ private:
+  void set_up() {
+    cudartLiteSceneOptions options{};
+    options.size = sizeof options;
+    options.flags = cudartLiteSceneOwnStream;
+    retry([&] { return cudaStreamCreate(&hosts_); });
+    retry([&] { return cudartLiteSceneCreate(&scene_, &options); });
+    retry([&] { return cudartLiteScenePush(scene_); });
+    retry([&] { return cudaStreamCreate(&created_); });
+    retry([&] { return cudaMalloc(reinterpret_cast<void**>(&data_), 3 * sizeof(int)); });
+  }
+
+  void outlive_a_reload() {
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t exec = nullptr;
+    retry([&] { return cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeRelaxed); });
+    retry([&] { return launch_fall(data_ + 2), cudaGetLastError(); });
+    retry([&] { return cudaStreamEndCapture(nullptr, &graph); });
+    retry([&] { return cudaGraphInstantiateWithFlags(&exec, graph, 0); });
+    retry([&] { return cudaGraphDestroy(graph); });
+    retry([&] { return cudartLiteSceneReloadImage(scene_, physics_, revision_.data(), revision_.size()); });
+    retry([&] { return cudaGraphLaunch(exec, hosts_); });
+    retry([&] { return cudaGraphExecDestroy(exec); });
+  }
+
+  void tear_down() {
+    retry([&] { return cudaFree(data_); });
+    retry([&] { return cudaStreamDestroy(created_); });
+    retry([&] { return cudartLiteScenePop(); });
+    retry([&] { return cudaStreamDestroy(hosts_); });
+    retry([&] { return cudartLiteSceneDestroy(scene_); });
+  }
+
+  const std::string revision_ = test_image("revision20.ptx");
+  const cudartLiteImage_t physics_ = image_holding(cudart_lite::Scene().handle(), fall_kernel());
+  cudartLiteScene_t scene_ = nullptr;
+  cudaStream_t hosts_ = nullptr;
+  cudaStream_t created_ = nullptr;
+  int* data_ = nullptr;
 };
 
 size_t driver_objects() { return SIMULATOR(Live)(nullptr) + SIMULATOR(Live)("allocations"); }
@@ -95,9 +160,9 @@ void fill_staging_pool() {
 }
 
 // Calls `check(nth)` after the life in which the nth step failed, and with 0 after one in which none did.
-template <class Check>
+template <class Life = SceneLife, class Check>
 void fail_each_in_turn(const Fault& fault, Check check) {
-  SceneLife life;
+  Life life;
   fill_staging_pool();
   ASSERT_TRUE(life.live());
   check(0);
@@ -143,6 +208,12 @@ constexpr Fault kAllocation{fail_allocation, cancel_allocation_failure};
 
 TEST(Failures, EachDriverCallInTurn) { expect_recovery(kDriverCall); }
 TEST(Failures, EachHostAllocationInTurn) { expect_recovery(kAllocation); }
+TEST(Failures, EachDriverCallWithAnOwnStream) {
+  fail_each_in_turn<OwnStreamLife>(kDriverCall, [](size_t) {});
+}
+TEST(Failures, EachHostAllocationWithAnOwnStream) {
+  fail_each_in_turn<OwnStreamLife>(kAllocation, [](size_t) {});
+}
 TEST(SimulatedFailures, NoDriverCallLeaks) { expect_no_leak(kDriverCall); }
 TEST(SimulatedFailures, NoHostAllocationLeaks) { expect_no_leak(kAllocation); }
 
