@@ -51,6 +51,35 @@ TEST(Threads, SixteenUseScenesWhileImagesComeAndGo) {
   }
 }
 
+// A read on stream 0 must see the adds on each sort of blocking stream. Half of the threads end inside the scene.
+TEST(Threads, ShareAnOwnStreamThroughReloadsAndAutomaticFrames) {
+  const std::string revision = test_image("revision10.fatbin");
+  cudartLiteSceneOptions options{};
+  options.flags = cudartLiteSceneOwnStream;
+  const Scene shared(options);
+  const auto work = [&](int number) {
+    const Scene neighbour(options);
+    const Stream hosts;
+    ASSERT_OK(cudartLiteScenePush(shared.handle()));
+    const Stream created;
+    const DeviceInts total;
+    int adds = 0;
+    for (cudaStream_t stream : {cudaStream_t{hosts}, cudaStream_t{created}, cudaStreamPerThread, neighbour.stream()}) {
+      for (int i = 0; i < 12; ++i, ++adds) launch_add(total.get(), 1, i / 3 % 2 == 0 ? nullptr : stream);
+      EXPECT_EQ(total.first(), adds);
+    }
+    EXPECT_OK(number % 4 == 0 ? reload_physics(shared.handle(), revision) : cudaDeviceSynchronize());
+    if (number % 2 == 0) {
+      EXPECT_OK(cudartLiteScenePop());
+    }
+  };
+  for (int round = 0; round < 4; ++round) {
+    ASSERT_OK(cudartLiteSetAutomaticFrames(round % 2));
+    std::vector<std::jthread> threads;
+    for (int number = 0; number < 8; ++number) threads.emplace_back(work, number);
+  }
+}
+
 // Runs `round` a tenth of `count` times to warm up, and then `count` times.
 template <class Round>
 void expect_flat_memory(int count, Round round) {
