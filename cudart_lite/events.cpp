@@ -15,6 +15,7 @@ namespace {
 
 cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) {
   if (const Recorded recorded = offer(EventWork{EventWork::Kind::kRecord, event, stream})) return *recorded;
+  TRY(prepare_for_event(stream));
   return cu::EventRecord(event, stream);
 }
 

@@ -7,6 +7,7 @@
 #include "base/global.h"
 #include "base/log.h"
 #include "driver/captures.h"
+#include "driver/touch_stream.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -91,9 +92,9 @@ cudaError_t OwnStream::open_in(const ContextRef& context) {
   return cudaSuccess;
 }
 
-bool OwnStream::is_alive() {
+ContextRef OwnStream::context() {
   const std::lock_guard lock(mutex_);
-  return context_.is_alive();
+  return context_;
 }
 
 OwnStream::Other* OwnStream::find(CUstream stream) {
@@ -147,6 +148,7 @@ cudaError_t OwnStream::order(CUstream first, CUstream then) {
 
 cudaError_t OwnStream::begin_work(CUstream stream) {
   CUstream zero = get();
+  if (stream == zero && legacy_is_ahead()) TRY(follow_legacy_stream());
   if (stream == CU_STREAM_LEGACY || (stream == zero && !has_had_others_)) return cudaSuccess;
   const std::lock_guard lock(mutex_);
   if (stream == zero) {
@@ -171,7 +173,7 @@ cudaError_t OwnStream::begin_work(CUstream stream) {
 // Noted only now: another thread may have made the order between the call's beginning and its work.
 void OwnStream::end_work(CUstream stream) noexcept {
   if (stream == CU_STREAM_LEGACY) {
-    legacy_is_ahead_ = true;
+    ++legacy_calls_;
     return;
   }
   if (!has_had_others_) return;
@@ -184,10 +186,12 @@ void OwnStream::end_work(CUstream stream) noexcept {
   }
 }
 
-// Only a blocking stream's work waits for the legacy stream; waiting for the stream itself does not.
 cudaError_t OwnStream::follow_legacy_stream() {
-  legacy_is_ahead_ = false;
-  return cu::EventRecord(event_, get());
+  if (is_captured(get())) return cudaSuccess;
+  const uint64_t calls = legacy_calls_;
+  TRY(touch_stream(get()));
+  followed_legacy_calls_ = calls;
+  return cudaSuccess;
 }
 
 // It adds no waits, which would make an idle stream look busy.
@@ -195,8 +199,8 @@ cudaError_t OwnStream::query(CUstream stream) {
   // To code that is compiled for the per-thread stream, the two are one.
   if (stream == CU_STREAM_PER_THREAD && !is_captured(get())) TRY(cu::StreamQuery(get()));
   if (stream == get()) {
+    if (legacy_is_ahead()) TRY(follow_legacy_stream());
     const std::lock_guard lock(mutex_);
-    if (legacy_is_ahead_) TRY(follow_legacy_stream());
     TRY(visit_those_ahead([](const Other& other) { return cu::StreamQuery(end_of(other)); }));
   }
   return cu::StreamQuery(stream);
@@ -205,9 +209,8 @@ cudaError_t OwnStream::query(CUstream stream) {
 cudaError_t OwnStream::wait_for(CUstream stream) {
   if (stream == CU_STREAM_PER_THREAD && !is_captured(get())) TRY(cu::StreamSynchronize(get()));
   if (stream == get()) {
-    TRY(begin_work(stream));
-    const std::lock_guard lock(mutex_);
     TRY(follow_legacy_stream());
+    TRY(begin_work(stream));
   }
   return cu::StreamSynchronize(stream);
 }
@@ -243,6 +246,10 @@ cudaError_t OwnStream::drop_others(Wanted wanted) {
 
 // After a failure they stay, and the next call that needs their work tries again.
 void OwnStream::give_back_borrowed() try {
+  if (legacy_is_ahead()) {
+    ScopedContext scope;
+    if (scope.enter_if_alive(context()) == cudaSuccess) (void)follow_legacy_stream();
+  }
   if (!has_had_others_) return;
   const std::lock_guard lock(mutex_);
   (void)drop_others([](const Other& other) { return other.borrower == &this_borrower; });
@@ -286,7 +293,8 @@ cudaError_t OwnStream::gather_all(CUstream& last) {
   if (is_captured(get()) || std::ranges::any_of(others_, is_being_captured))
     return fail(cudaErrorStreamCaptureUnsupported, "one of the scene's streams is being captured");
   last = get();
-  if (!has_had_others_) return follow_legacy_stream();
+  TRY(follow_legacy_stream());
+  if (!has_had_others_) return cudaSuccess;
   // This also ends the loans that threads could not give back.
   TRY(drop_others([](const Other& other) { return other.borrower != nullptr && other.calls == 0; }));
   Other* all = nullptr;
@@ -294,7 +302,6 @@ cudaError_t OwnStream::gather_all(CUstream& last) {
   last = all->stream;
   for (const Other& other : others_) TRY(order(end_of(other), last));
   if (stand_ins_[1].is_ahead) TRY(order(stand_ins_[1].stream, last));
-  legacy_is_ahead_ = false;
   return order(get(), last);
 }
 

@@ -34,7 +34,7 @@ class OwnStream {
   bool is_open_in(ContextId context) const { return context_id_.load(std::memory_order_acquire) == context; }
   // The latest that was made, whose context may have ended.
   CUstream get() const { return zero_.load(std::memory_order_acquire); }
-  bool is_alive();
+  bool is_alive() { return context().is_alive(); }
 
   // These need its context to be current, and take get() in place of stream 0.
 
@@ -45,6 +45,8 @@ class OwnStream {
   cudaError_t adopt(CUstream stream, unsigned flags);
   // Within a call that may draw the stream into a capture, during which its earlier work cannot be waited for.
   cudaError_t mark_work_before_capture(CUstream stream);
+  // Makes what comes next on stream 0, an event or a wait included, follow the legacy stream's work, whoever gave it.
+  cudaError_t follow_legacy_stream();
   // As cudaStreamQuery, cudaStreamSynchronize and cudaDeviceSynchronize.
   cudaError_t query(CUstream stream);
   cudaError_t wait_for(CUstream stream);
@@ -69,13 +71,14 @@ class OwnStream {
     int calls = 0;          // under way
   };
 
+  ContextRef context();
   cudaError_t make_known(CUstream stream);
   Other* find(CUstream stream);
   cudaError_t borrow(CUstream stream, Other*& other);
   template <class Visit>
   cudaError_t visit_those_ahead(Visit visit);
   cudaError_t order(CUstream first, CUstream then);
-  cudaError_t follow_legacy_stream();
+  bool legacy_is_ahead() const { return legacy_calls_ != followed_legacy_calls_; }
   cudaError_t open_stand_in(bool is_blocking, Other*& stand_in);
   cudaError_t leave_to_stand_in(const Other& other);
   template <class Wanted>
@@ -87,7 +90,8 @@ class OwnStream {
   std::atomic<ContextId> context_id_{kNoContext};
   std::atomic<CUstream> zero_{nullptr};
   std::atomic<bool> has_had_others_{false};  // until then, work on stream 0 takes no lock
-  std::atomic<bool> legacy_is_ahead_{false};
+  std::atomic<uint64_t> legacy_calls_{0};    // inside the scene
+  std::atomic<uint64_t> followed_legacy_calls_{0};
   std::mutex mutex_;
   ContextRef context_;
   CUevent event_ = nullptr;

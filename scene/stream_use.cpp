@@ -45,6 +45,12 @@ cudaError_t mark_work_before_capture(CUstream stream) {
   return own != nullptr ? own->mark_work_before_capture(stream) : cudaSuccess;
 }
 
+cudaError_t prepare_for_event(CUstream stream) {
+  OwnStream* own = nullptr;
+  TRY(find_own_stream(own));
+  return own != nullptr && stream == own->get() ? own->follow_legacy_stream() : cudaSuccess;
+}
+
 CUstream per_thread(CUstream stream) {
   return stream != nullptr || is_in_own_stream_scene() ? stream : CU_STREAM_PER_THREAD;
 }

@@ -138,7 +138,8 @@ void stream_wait_event(CUstream stream_handle, CUevent event_handle, unsigned fl
   Event& event = get_event(event_handle);
   require(flags <= CU_EVENT_WAIT_EXTERNAL);
   if (capture_event_wait(stream, event, flags)) return;
-  if (event.recorded && !reached(event.recorded->point)) enqueue(stream, nullptr, {event.recorded->point});
+  if (event.recorded && !reached(event.recorded->point))
+    enqueue(stream, nullptr, {event.recorded->point}, Queued::kEvent);
 }
 
 void stream_add_callback(CUstream handle, CUstreamCallback callback, void* data, unsigned flags) {

@@ -105,10 +105,12 @@ std::vector<Point> implicit_dependencies(Stream& stream) {
 
 }  // namespace
 
-Point enqueue(Stream& stream, std::shared_ptr<Operation> operation, std::vector<Point> after) {
+Point enqueue(Stream& stream, std::shared_ptr<Operation> operation, std::vector<Point> after, Queued what) {
   start_watchdog();
   if (stream.queue.size() >= kQueueCapacity) finish({{share(stream), stream.completed + 1}});
-  for (Point& point : implicit_dependencies(stream)) after.push_back(std::move(point));
+  if (what == Queued::kWork || stream.role == Stream::Role::kLegacy) {
+    for (Point& point : implicit_dependencies(stream)) after.push_back(std::move(point));
+  }
   busy_streams.reserve(busy_streams.size() + 1);
   stream.queue.push_back({std::move(operation), std::move(after)});
   if (stream.queue.size() == 1) busy_streams.push_back(share(stream));

@@ -13,8 +13,12 @@
 
 namespace cudart_lite_impl::sim {
 
+// On a GPU, an event on a blocking stream does not wait for the legacy stream.
+enum class Queued : uint8_t { kWork, kEvent };
+
 // Adds work to the stream, ordered against the legacy stream as the rules say, and returns the point after it.
-Point enqueue(Stream& stream, std::shared_ptr<Operation> operation, std::vector<Point> after = {});
+Point enqueue(Stream& stream, std::shared_ptr<Operation> operation, std::vector<Point> after = {},
+              Queued what = Queued::kWork);
 
 bool reached(const Point& point);
 // Runs what the point needs, as far as that goes without waiting. True if it is reached.

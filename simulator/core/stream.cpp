@@ -54,9 +54,10 @@ void submit(Stream& stream, std::shared_ptr<Operation> operation) {
 void record_event(Event& event, Stream& stream) {
   const auto stamp = std::make_shared<Timestamp>();
   // The stream's queue must not keep the stamp, which keeps the stream.
-  stamp->point = enqueue(stream, std::make_shared<Action>([weak = std::weak_ptr(stamp)] {
-                           if (const auto live = weak.lock()) live->time = std::chrono::steady_clock::now();
-                         }));
+  const auto note_time = std::make_shared<Action>([weak = std::weak_ptr(stamp)] {
+    if (const auto live = weak.lock()) live->time = std::chrono::steady_clock::now();
+  });
+  stamp->point = enqueue(stream, note_time, {}, Queued::kEvent);
   event.recorded = stamp;
 }
 

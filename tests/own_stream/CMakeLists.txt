@@ -7,8 +7,10 @@ foreach(program own_stream_test own_stream_twins_test)
   target_compile_options(${program} PRIVATE -Wno-deprecated-declarations)
   set_target_properties(${program} PROPERTIES SKIP_BUILD_RPATH ON)
   cudart_lite_replace_runtime(${program})
-  # Streams that shared a hardware queue could wait for each other.
-  cudart_lite_discover_tests(${program} ENVIRONMENT CUDA_DEVICE_MAX_CONNECTIONS=32 LABELS asan tsan toolkit)
+  # Held streams that shared a hardware queue could wait for each other. More queues make a context slow to create.
+  cudart_lite_discover_tests(${program} FILTER -Lifetimes.* ENVIRONMENT CUDA_DEVICE_MAX_CONNECTIONS=32
+    LABELS asan tsan toolkit)
 endforeach()
+cudart_lite_discover_tests(own_stream_test FILTER Lifetimes.* LABELS asan tsan toolkit)
 
 cudart_lite_add_test(streams_are_mapped COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/streams_are_mapped.py ${PROJECT_SOURCE_DIR})

@@ -14,6 +14,20 @@ inline cudart_lite::Scene scene_with_own_stream(CUcontext context = nullptr) {
   return cudart_lite::Scene(options);
 }
 
+// One without timing, which the driver need not put on an idle stream.
+class Event {
+ public:
+  Event() { EXPECT_OK(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming)); }
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event() { EXPECT_OK(cudaEventDestroy(event_)); }
+
+  operator cudaEvent_t() const { return event_; }
+
+ private:
+  cudaEvent_t event_ = nullptr;
+};
+
 // Holds streams up until it is opened. It opens by itself in the end, so that a call which waits for it fails the test
 // and does not hang.
 class Gate {

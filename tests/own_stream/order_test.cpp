@@ -130,6 +130,30 @@ TEST_F(Order, WaitsCoverUnseenWorkOnTheLegacyStreamAndOnCreatedOnes) {
   store(3, created);
   EXPECT_OK(cudaDeviceSynchronize());
   EXPECT_EQ(words_[0], 3);
+  store(4, nullptr);
+  EXPECT_OK(cudaDeviceSynchronize());
+  EXPECT_EQ(words_[0], 4);
+  const Event event;
+  store(5, nullptr);
+  EXPECT_OK(cudaEventRecord(event));
+  EXPECT_OK(cudaEventSynchronize(event));
+  EXPECT_EQ(words_[0], 5);
+}
+
+TEST_F(Order, WorkOnTheLegacyStreamPrecedesAnEventInAFrameAndTheHostsWait) {
+  const Event event;
+  {
+    const auto inside = scene_.enter();
+    cudart_lite::Frame frame(cudartLiteAllStreams);
+    launch_add(words_, 1, cudaStreamLegacy);
+    EXPECT_OK(cudaEventRecord(event));
+    EXPECT_OK(cudaEventSynchronize(event));
+    EXPECT_EQ(words_[0], 1);
+    EXPECT_OK(frame.end());
+    launch_add(words_, 1, cudaStreamLegacy);
+  }
+  EXPECT_OK(cudaStreamSynchronize(scene_.stream()));
+  EXPECT_EQ(words_[0], 2);
 }
 
 TEST_F(Order, TheHostSeesTheScenesWorkFromOutside) {
