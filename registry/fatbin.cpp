@@ -105,6 +105,12 @@ ImageFormat image_format(const void* image) {
   return image_format(ByteSpan(static_cast<const std::byte*>(image), readable));
 }
 
+bool is_unlinked_cubin(ByteSpan image) {
+  constexpr size_t kTypeOffset = 16;
+  constexpr std::byte kRelocatable{1};
+  return image.size() > kTypeOffset && image_format(image) == ImageFormat::kElf && image[kTypeOffset] == kRelocatable;
+}
+
 ByteSpan without_byte_order_mark(ByteSpan text) {
   return text.size() >= 3 && memcmp(text.data(), "\xEF\xBB\xBF", 3) == 0 ? text.subspan(3) : text;
 }

@@ -32,6 +32,9 @@ ImageFormat image_format(ByteSpan image);
 // Reads at most four bytes, and none past a null byte.
 ImageFormat image_format(const void* image);
 
+// A cubin from nvcc -rdc that has not been device-linked, which the driver refuses.
+bool is_unlinked_cubin(ByteSpan image);
+
 // PTX as some editors save it starts with one.
 ByteSpan without_byte_order_mark(ByteSpan text);
 // "UTF-16" or "UTF-32" for such text, with or without a mark. Otherwise null.

@@ -52,4 +52,14 @@ ImageNames unpack_image_names(ByteSpan image) {
   return found;
 }
 
+bool needs_device_link(ByteSpan image) {
+  FatbinReader reader(fatbin_container(image));
+  while (const std::optional<FatbinEntry> entry = reader.next()) {
+    if (entry->kind != FatbinKind::kCubin) continue;
+    return entry->compression == FatbinCompression::kNone ? is_unlinked_cubin(entry->payload)
+                                                          : is_unlinked_cubin(unpack_entry(*entry));
+  }
+  return is_unlinked_cubin(image);
+}
+
 }  // namespace cudart_lite_impl

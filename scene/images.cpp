@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "registry/unpack.h"
 #include "scene/current.h"
 #include "scene/load_errors.h"
 #include "scene/names.h"
@@ -90,6 +91,8 @@ cudaError_t stage_image(ContextId context, ByteSpan code, NameReader read_names,
   if (error == cudaSuccess) error = staged.library->module_in(context, staged.module);
   if (error == cudaSuccess) error = discover_symbols(staged.module, read_names, *staged.image);
   if (error == cudaSuccess) return error;
+  if (error == cudaErrorInvalidKernelImage && needs_device_link(code))
+    fail(error, "it is relocatable code that has not been linked; pass it through nvcc -dlink -fatbin");
   return fail_while(explain_load_error(error, copy.data()), "cannot load image \"%s\"", staged.image->name.c_str());
 }
 

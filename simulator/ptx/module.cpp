@@ -57,6 +57,19 @@ std::string list_contents(std::vector<std::string> entries) {
   return list.empty() ? "no code" : list;
 }
 
+// The driver would choose such a cubin and refuse it, even beside PTX.
+void refuse_unlinked_cubin(ByteSpan container, const Target& target) try {
+  FatbinReader reader(container);
+  while (const std::optional<FatbinEntry> entry = reader.next()) {
+    if (entry->kind != FatbinKind::kCubin || !runs_on(*entry, target.architecture)) continue;
+    const std::string cubin = decompress(*entry);
+    if (is_unlinked_cubin(std::as_bytes(std::span(cubin))))
+      throw LoadError(LoadFailure::kInvalidImage, "the image's cubin has not been device-linked");
+  }
+} catch (const CorruptImage& error) {
+  refuse_as_corrupt(error.what());
+}
+
 std::shared_ptr<const Module> load_containers(const std::vector<ByteSpan>& containers, const Target& target) {
   std::vector<std::string> sources;
   std::vector<std::string> others;
@@ -96,7 +109,10 @@ std::shared_ptr<const Module> Module::load(const void* image, const Target& targ
   const FatbinContainers found = fatbin_containers(image);
   std::vector<ByteSpan> containers;
   for (const void* linked : found.linked) containers.push_back(fatbin_container(linked));
-  if (containers.empty()) containers.push_back(found.main);
+  if (containers.empty()) {
+    refuse_unlinked_cubin(found.main, target);
+    containers.push_back(found.main);
+  }
   return load_containers(containers, target);
 }
 

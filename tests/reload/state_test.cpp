@@ -12,7 +12,9 @@ class ReloadedState : public testing::Test {
  protected:
   // Edit 2 is from another path and has more functions. Edit 3 has the linked code's functions.
   cudaError_t reload(int edit) const {
-    const std::string file = form_of_code() + std::string(edit == 2 ? "2.fatbin" : "3.image");
+    return reload_from(form_of_code() + std::string(edit == 2 ? "2.fatbin" : "3.image"));
+  }
+  cudaError_t reload_from(const std::string& file) const {
     const std::string code = read_file(built_file(file.c_str()));
     return cudartLiteSceneReloadImage(scene_.handle(), image_holding(scene_.handle(), look_kernel()), code.data(),
                                       code.size());
@@ -43,6 +45,10 @@ TEST_F(ReloadedState, PrivateVariablesKeepTheirValuesAndStayReachable) {
     EXPECT_EQ((std::array{seen.gravity, seen.wind, seen.heat}), (std::array{10 + edit, 20 + edit, 30 + edit}));
     EXPECT_EQ(read_int(wind_variable()), 20 + edit);
   }
+}
+
+TEST_F(ReloadedState, CodeThatIsNotLinkedIsRefusedByName) {
+  EXPECT_FAILS(reload_from("unlinked.fatbin"), cudaErrorInvalidKernelImage, "nvcc -dlink -fatbin");
 }
 
 // Whether an image is all compressed, and keeps its id, depends on the toolkit.
