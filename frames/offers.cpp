@@ -82,6 +82,7 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
   PacedCall call;
   Lane* const lane = call.lane_for(launch.stream);
   if (lane == nullptr) return launch_unrecorded(why_there_is_no_lane(), launch, target);
+  if (call.is_lone()) return launch_unrecorded(Cause::kLoneCall, launch, target);
   TRY(submit_lanes_ordered_with(*lane));
   if (!record_in(*lane, command)) return launch_unrecorded(Cause::kNotRecording, launch, target);
   call.note_recorded(reinterpret_cast<uintptr_t>(kernel->function));
@@ -112,6 +113,7 @@ Recorded take_memory_work(const MemoryWork& work) {
   PacedCall call;
   Lane* const lane = call.lane_for(work.stream);
   if (lane == nullptr) return pass_through(why_there_is_no_lane());
+  if (call.is_lone()) return pass_through(Cause::kLoneCall);
   const Routing routing = lane->find_route(work);
   const MemoryRoute* const route = std::get_if<MemoryRoute>(&routing);
   if (route != nullptr || *std::get_if<Cause>(&routing) == Cause::kNoBuiltInKernel) call.note_transfer();

@@ -41,6 +41,12 @@ void SlowPlaces::note_quick(uint64_t place) {
   if (sureness_of(old, place) != 0) slot.store(old - 1, std::memory_order_relaxed);
 }
 
+bool LoneCalls::end_step() {
+  if (calls_ == 0) return false;
+  lone_steps_ = std::exchange(calls_, 0) == 1 ? std::min(lone_steps_ + 1, kSteps) : 0;
+  return true;
+}
+
 bool Pace::arrive(Moment now, SlowPlaces& slow) {
   const Time gap = now - left_at_;
   if (!std::exchange(has_recorded_, false)) return place_ == 0 || gap > kPauseTime;

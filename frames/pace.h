@@ -28,6 +28,23 @@ class SlowPlaces {
   std::array<std::atomic<uint32_t>, 1024> slots_{};
 };
 
+// One stream's. A call that is alone in its step gains nothing from being held, and after a sleep it starts later.
+class LoneCalls {
+ public:
+  // Call it for each that could be recorded. Returns whether to make it at once.
+  bool take_call() { return calls_++ == 0 && lone_steps_ == kSteps; }
+  // An event ties the stream's work to that of others.
+  void note_event() { calls_ += 2; }
+  // Returns whether the step had any call.
+  bool end_step();
+
+ private:
+  static constexpr uint32_t kSteps = 4;
+
+  uint64_t calls_ = 0;
+  uint32_t lone_steps_ = 0;  // in a row
+};
+
 // One thread's. Only the time between its calls counts, so a slow submission teaches it nothing.
 class Pace {
  public:

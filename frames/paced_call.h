@@ -21,6 +21,8 @@ class PacedCall {
     Lane* const lane = recording_lane(stream, held_);
     return lane != nullptr && !lane->is_automatic() ? lane : nullptr;
   }
+  // For a launch or a transfer: whether it is better not recorded.
+  bool is_lone() const { return automatic_lane_ != nullptr && automatic_lane_->leaves_lone_call(); }
   // `identity` tells the work from other sorts.
   void note_recorded(uint64_t identity) { recorded_ = identity; }
   // It is a copy or fill that frames can take.

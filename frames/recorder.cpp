@@ -137,6 +137,7 @@ bool Recorder::record(Transfer transfer, const MemoryWork& work) {
 Recorded Recorder::record(const EventWork& work, bool meets_legacy) {
   const std::lock_guard guard(lock_);
   if (frame_ == nullptr || !can_record() || !planned_.empty()) return std::nullopt;
+  lone_calls_.note_event();
   const TransferKernels* const kernels = has_transfer_kernels() ? &transfer_kernels_ : nullptr;
   if (!needs_staging(recorded_, kernels)) merge_transfers(recorded_, kernels, 0);
   const size_t command_count = recorded_.commands.size() + recorded_.frees.size();
@@ -156,6 +157,11 @@ Recorded Recorder::record(const EventWork& work, bool meets_legacy) {
   // Waiting for an event can draw the stream into a capture.
   may_be_capturing_ = true;
   return frame_->rounds().make(work, command_count);
+}
+
+bool Recorder::leaves_lone_call() {
+  const std::lock_guard guard(lock_);
+  return lone_calls_.take_call() && !has_work();
 }
 
 bool Recorder::record_free(CUdeviceptr pointer, size_t bytes) {
@@ -310,7 +316,8 @@ cudaError_t Recorder::submit(Cause cause) {
 
 void Recorder::count_automatic_frame() {
   const Submission dearest = std::max(sender_.dearest(), sender_of_rounds_.dearest());
-  empty_restarts_.store(dearest == Submission::kNone ? empty_restarts() + 1 : 0, std::memory_order_relaxed);
+  const bool was_used = lone_calls_.end_step() || dearest != Submission::kNone;
+  empty_restarts_.store(was_used ? 0 : empty_restarts() + 1, std::memory_order_relaxed);
   if (dearest == Submission::kNone) return;
   count_frame(dearest);
   start_frame();

@@ -8,6 +8,7 @@
 #include "frames/bypass.h"
 #include "frames/launch_commands.h"
 #include "frames/memory_routes.h"
+#include "frames/pace.h"
 #include "frames/sender.h"
 #include "frames/shared_frame.h"
 #include "frames/staging.h"
@@ -61,6 +62,8 @@ class Recorder {
   bool record(Transfer transfer, const MemoryWork& work);
   bool record_free(CUdeviceptr pointer, size_t bytes);
   bool may_allocate_ahead();
+  // Call it before an automatic lane records a launch or a transfer. If true, the driver is to have that at once.
+  bool leaves_lone_call();
   // Keeps pinned memory that recorded work may still use.
   void keep(StagingLease& lease);
 
@@ -133,6 +136,7 @@ class Recorder {
   size_t limit_ = 0;
   uint64_t uncounted_ = 0;  // recorded operations that the report has not been told of
   PendingSplit split_;
+  LoneCalls lone_calls_;
   TransferKernels transfer_kernels_;
   StagingLease staging_;
   Sender sender_;

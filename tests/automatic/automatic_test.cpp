@@ -73,6 +73,21 @@ class SimulatedAutomatic : public Automatic {
   }
 };
 
+TEST_F(Automatic, HoldNoCallThatHasBeenAloneInItsStep) {
+  const auto recorded_in_step = [&](int launches) {
+    const cudartLiteFrameCounters before = frame_counters();
+    const int wanted = words_[0] + launches;
+    add(1, launches);
+    EXPECT_OK(cudaStreamSynchronize(stream_));
+    EXPECT_EQ(words_[0], wanted);
+    return counted_since(before).recorded;
+  };
+  for (int step = 0; step < 20; ++step) EXPECT_EQ(recorded_in_step(1), step < 4 ? 1U : 0U) << step;
+  EXPECT_TRUE(report_says("one call each"));
+  EXPECT_EQ(recorded_in_step(3), 2U);
+  EXPECT_EQ(recorded_in_step(3), 3U);
+}
+
 TEST_F(ColdAutomatic, AreOffByDefaultAndHaveNoThread) {
   start();
   EXPECT_FALSE(records());

@@ -73,4 +73,18 @@ TEST_F(Pacing, HoldsNoWorkForLongWhenEveryCallIsSlow) {
   }
 }
 
+TEST(LoneCalls, AreMadeAtOnceUntilAStepHasMore) {
+  cudart_lite_impl::LoneCalls lone;
+  const auto first_goes_at_once = [&](bool has_event) {
+    const bool goes = lone.take_call();
+    if (has_event) lone.note_event();
+    EXPECT_TRUE(lone.end_step());
+    EXPECT_FALSE(lone.end_step());
+    return goes;
+  };
+  for (int step = 0; step < 6; ++step) EXPECT_EQ(first_goes_at_once(false), step >= 4);
+  EXPECT_TRUE(first_goes_at_once(true));
+  EXPECT_FALSE(first_goes_at_once(false));
+}
+
 }  // namespace
