@@ -42,7 +42,7 @@ void repeat(uint8_t* to, size_t bytes, uint64_t value, size_t value_bytes) {
 
 void run_transfer(const Piece& piece, const Transfer& transfer, Memory& memory) {
   const void* const origin = transfer.source == From::kUpload ? static_cast<const void*>(piece.uploads.data())
-                                                                : static_cast<const void*>(memory.data());
+                                                              : static_cast<const void*>(memory.data());
   for (size_t row = 0; row < transfer.rows; ++row) {
     uint8_t* const to = &memory[transfer.to + row * transfer.to_pitch];
     if (transfer.source == From::kFill) {
