@@ -8,7 +8,8 @@
 namespace cudart_lite_impl::nvtx {
 namespace {
 
-// Threads that race each make a domain, and all use the first.
+// NVTX makes other threads spin while it opens the tool, which never ends if one of them holds the loader's lock.
+std::atomic_flag is_making_domain;
 std::atomic<bool> has_domain{false};
 std::atomic<nvtxDomainHandle_t> domain{nullptr};
 
@@ -26,8 +27,8 @@ nvtxEventAttributes_t attributes_with(const char* name) {
 bool detail::find_tool() {
   if (has_domain) return true;
   if (!nvtx_tool_is_named()) return may_have_tool = false;
-  nvtxDomainHandle_t none = nullptr;
-  domain.compare_exchange_strong(none, nvtxDomainCreateA("cudart_lite"));
+  if (is_making_domain.test_and_set()) return false;
+  domain = nvtxDomainCreateA("cudart_lite");
   return has_domain = true;
 }
 

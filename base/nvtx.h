@@ -11,7 +11,8 @@ inline std::atomic<bool> may_have_tool{true};
 bool find_tool();
 }  // namespace detail
 
-// The first call loads the tool, so hold no lock. The answer never changes, and is false if the toolkit lacks NVTX.
+// The first call loads the tool, so hold no lock. Other threads get false meanwhile, as all do if the toolkit lacks
+// NVTX.
 inline bool has_tool() { return detail::may_have_tool.load(std::memory_order_relaxed) && detail::find_tool(); }
 
 // The rest needs has_tool(). These two nest on their thread.

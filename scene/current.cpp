@@ -16,6 +16,7 @@ namespace cudart_lite_impl {
 struct SceneEntry {
   std::shared_ptr<Scene> scene;
   SceneEntry* outer = nullptr;
+  bool has_range = false;
 };
 
 namespace {
@@ -93,7 +94,8 @@ cudaError_t push_scene(cudartLiteScene_t handle) {
     return error;
   }
   os::call_at_thread_exit(leave_scenes_at_exit);
-  if (nvtx::has_tool()) push_range_of(*entry->scene);
+  entry->has_range = nvtx::has_tool();
+  if (entry->has_range) push_range_of(*entry->scene);
   entry->outer = thread_scene.innermost;
   switch_to(entry.release());
   return cudaSuccess;
@@ -111,7 +113,7 @@ cudaError_t restore_outer_context() {
 void leave_scene() {
   const std::unique_ptr<SceneEntry> entry(thread_scene.innermost);
   switch_to(entry->outer);
-  if (nvtx::has_tool()) nvtx::pop_range();
+  if (entry->has_range) nvtx::pop_range();
   entry->scene->leave();
 }
 

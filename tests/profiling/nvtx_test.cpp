@@ -1,10 +1,13 @@
 // The ranges that an NVTX tool is given.
+#include <functional>
 #include <sstream>
 #include <thread>
 
 #include "tests/profiling/plugin.h"
 
 namespace {
+
+std::function<void()> while_tool_starts = [] {};
 
 class Nvtx : public testing::Test {
  protected:
@@ -74,6 +77,14 @@ TEST_F(Nvtx, AThreadsEndEndsItsRanges) {
   EXPECT_EQ(log(), lines({"push scene moon", "start frame on all streams", "end frame on all streams", "pop"}));
 }
 
+// Such a thread may hold the loader's lock.
+TEST_F(Nvtx, NoThreadWaitsForAnotherToLoadTheTool) {
+  const cudart_lite::Scene moon("moon");
+  while_tool_starts = [&] { std::jthread([&] { EXPECT_OK(moon.enter().error()); }).join(); };
+  EXPECT_OK(moon.enter().error());
+  EXPECT_EQ(log(), lines({"push scene moon", "pop"}));
+}
+
 TEST_F(Nvtx, NothingElseLoadsTheTool) {
   fall();
   EXPECT_EQ(loaded_tool(), nullptr);
@@ -98,3 +109,5 @@ TEST_F(Nvtx, APluginsUnloadEndsItsRange) {
 }
 
 }  // namespace
+
+extern "C" __attribute__((visibility("default"))) void on_nvtx_tool_start() { while_tool_starts(); }

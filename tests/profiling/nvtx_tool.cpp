@@ -51,7 +51,11 @@ void end(nvtxDomainHandle_t domain, nvtxRangeId_t range) {
 
 extern "C" const char* nvtx_tool_log() { return notes.log.c_str(); }
 
+// The test program's.
+extern "C" void on_nvtx_tool_start();
+
 extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table) {
+  on_nvtx_tool_start();
   const auto* const callbacks = static_cast<const NvtxExportTableCallbacks*>(get_table(NVTX_ETID_CALLBACKS));
   NvtxFunctionTable table = nullptr;
   unsigned size = 0;
