@@ -12,8 +12,6 @@ namespace {
 constexpr std::chrono::microseconds kTick{20};
 // While other lanes are being given work, a quiet one is likely to get more.
 constexpr std::chrono::microseconds kPatienceBesideOthers{60};
-// Waking it costs the program 3 us, so it does not sleep between quick steps.
-constexpr std::chrono::milliseconds kLinger{1};
 
 struct HoldTimer {
   os::Thread thread;

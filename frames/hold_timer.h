@@ -6,6 +6,10 @@
 
 namespace cudart_lite_impl {
 
+// How long it stays awake with nothing to do. Waking it costs the program 3 us, so it does not sleep between quick
+// steps.
+inline constexpr std::chrono::milliseconds kLinger{1};
+
 // One thread at a time calls these two. The thread ends when it is stopped, or when `has_duty` returns false, which it
 // asks in each round, as a call of its own. Starting returns false if the system refuses.
 bool start_hold_timer(bool (*has_duty)());

@@ -55,6 +55,7 @@ Lane* PacedCall::arrive(CUstream stream) {
   if (lane == nullptr) lane = open_automatic_lane(stream, held_);
   if (lane == nullptr || !lane->is_automatic()) return lane;
   if (starts_a_step && !lane->has_transfer_kernels()) load_kernels_between_steps(*lane);
+  if (now - lane->given_at.load(std::memory_order_relaxed) > kLinger) lane->end_step_if_empty();
   lane->given_at.store(now, std::memory_order_relaxed);
   lane->giver.store(this_thread(), std::memory_order_relaxed);
   return automatic_lane_ = lane;

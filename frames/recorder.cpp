@@ -164,6 +164,11 @@ bool Recorder::leaves_lone_call() {
   return lone_calls_.take_call() && !has_work();
 }
 
+void Recorder::end_step_if_empty() {
+  const std::lock_guard guard(lock_);
+  if (!has_work()) lone_calls_.end_step();
+}
+
 bool Recorder::record_free(CUdeviceptr pointer, size_t bytes) {
   return record_with([&] {
     const bool is_worth_holding = !recorded_.commands.empty() && recorded_.frees.size() < limit_ &&

@@ -64,6 +64,8 @@ class Recorder {
   bool may_allocate_ahead();
   // Call it before an automatic lane records a launch or a transfer. If true, the driver is to have that at once.
   bool leaves_lone_call();
+  // For a pause after such a call, which the hold timer does not see.
+  void end_step_if_empty();
   // Keeps pinned memory that recorded work may still use.
   void keep(StagingLease& lease);
 

@@ -88,6 +88,20 @@ TEST_F(Automatic, HoldNoCallThatHasBeenAloneInItsStep) {
   EXPECT_EQ(recorded_in_step(3), 3U);
 }
 
+TEST_F(Automatic, HoldNoCallThatIsAloneBetweenSleeps) {
+  for (int step = 0; step < 4; ++step) {
+    add(1, 1);
+    EXPECT_OK(cudaStreamSynchronize(stream_));
+  }
+  const cudartLiteFrameCounters before = frame_counters();
+  for (int step = 0; step < 10; ++step) {
+    add(1, 1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(3));
+  }
+  EXPECT_OK(cudaStreamSynchronize(stream_));
+  EXPECT_EQ(counted_since(before).recorded, 0U);
+}
+
 TEST_F(ColdAutomatic, AreOffByDefaultAndHaveNoThread) {
   start();
   EXPECT_FALSE(records());
