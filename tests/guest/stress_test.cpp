@@ -75,8 +75,8 @@ TEST(Threads, ShareAnOwnStreamThroughReloadsAndAutomaticFrames) {
   };
   for (int round = 0; round < 4; ++round) {
     ASSERT_OK(cudartLiteSetAutomaticFrames(round % 2));
-    std::vector<std::jthread> threads;
-    for (int number = 0; number < 8; ++number) threads.emplace_back(work, number);
+    std::vector<std::jthread> threads(8);
+    for (int number = 0; number < 8; ++number) threads[number] = std::jthread(work, number);
   }
 }
 
