@@ -48,11 +48,11 @@ cudaError_t cudaMemcpy3DAsync_ptsz(const cudaMemcpy3DParms* p, cudaStream_t stre
 }
 
 cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* p) {
-  return entry_blocking([&](CUstream own) { return copy_box(p, CopyQueue::blocking(own)); });
+  return entry_on_legacy_stream([&](CUstream own) { return copy_box(p, CopyQueue::blocking(own)); });
 }
 
 cudaError_t cudaMemcpy3DPeer_ptds(const cudaMemcpy3DPeerParms* p) {
-  return entry_blocking([&](CUstream own) { return copy_box(p, CopyQueue::blocking_per_thread(own)); });
+  return entry_on_legacy_stream([&](CUstream own) { return copy_box(p, CopyQueue::blocking_per_thread(own)); });
 }
 
 cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* p, cudaStream_t stream) {
@@ -211,7 +211,7 @@ cudaError_t cudaMemcpyFromArrayAsync_ptsz(void* dst, cudaArray_const_t src, size
 
 cudaError_t cudaMemcpyArrayToArray(cudaArray_t dst, size_t wOffsetDst, size_t hOffsetDst, cudaArray_const_t src,
                                    size_t wOffsetSrc, size_t hOffsetSrc, size_t count, cudaMemcpyKind kind) {
-  return entry_blocking([&](CUstream own) {
+  return entry_on_legacy_stream([&](CUstream own) {
     return copy_run({dst, wOffsetDst, hOffsetDst}, {src, wOffsetSrc, hOffsetSrc}, count, kind,
                     CopyQueue::blocking(own));
   });
@@ -219,7 +219,7 @@ cudaError_t cudaMemcpyArrayToArray(cudaArray_t dst, size_t wOffsetDst, size_t hO
 
 cudaError_t cudaMemcpyArrayToArray_ptds(cudaArray_t dst, size_t wOffsetDst, size_t hOffsetDst, cudaArray_const_t src,
                                         size_t wOffsetSrc, size_t hOffsetSrc, size_t count, cudaMemcpyKind kind) {
-  return entry_blocking([&](CUstream own) {
+  return entry_on_legacy_stream([&](CUstream own) {
     return copy_run({dst, wOffsetDst, hOffsetDst}, {src, wOffsetSrc, hOffsetSrc}, count, kind,
                     CopyQueue::blocking_per_thread(own));
   });

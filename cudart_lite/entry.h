@@ -103,4 +103,11 @@ cudaError_t entry_blocking(Body&& body, const char* function = CALLER_NAME) {
       own, [&] { return body(own); }, function);
 }
 
+// The same for a copy that the driver may put on the legacy stream, since it has no form that takes another.
+template <class Body>
+cudaError_t entry_on_legacy_stream(Body&& body, const char* function = CALLER_NAME) {
+  cudaStream_t legacy = cudaStreamLegacy;
+  return entry_blocking([&](CUstream own) { return using_stream(legacy, [&] { return body(own); }); }, function);
+}
+
 }  // namespace cudart_lite_impl

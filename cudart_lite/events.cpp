@@ -14,8 +14,8 @@ static_assert(same_value(cudaEventBlockingSync, CU_EVENT_BLOCKING_SYNC) &&
 namespace {
 
 cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) {
-  if (const Recorded recorded = offer(EventWork{EventWork::Kind::kRecord, event, stream})) return *recorded;
   TRY(prepare_for_event(stream));
+  if (const Recorded recorded = offer(EventWork{EventWork::Kind::kRecord, event, stream})) return *recorded;
   return cu::EventRecord(event, stream);
 }
 

@@ -86,7 +86,8 @@ cudaError_t cudaDeviceGetP2PAtomicCapabilities(unsigned* capabilities, const cud
 #endif
 
 cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t bytes) {
-  return entry([&] { return copy_between_peers(cu::MemcpyPeer, to, to_device, from, from_device, bytes); });
+  return entry_on_legacy_stream(
+      [&](CUstream) { return copy_between_peers(cu::MemcpyPeer, to, to_device, from, from_device, bytes); });
 }
 
 cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes,

@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-#include "driver/context.h"
+#include "driver/touch_stream.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -32,7 +32,10 @@ cudaError_t prepare_side(CUstream stream, const void* pointer, bool is_source, b
   const bool is_on_a_device = side.type == CU_MEMORYTYPE_DEVICE && side.managed == 0;
   waits |= !is_on_a_device || side.synchronous != 0 || side.device != device;
   // The asynchronous form may read it at once, before the stream's earlier work has written it.
-  if (side.type == 0 && is_source) return cu::StreamSynchronize(stream);
+  if (side.type == 0 && is_source) {
+    TRY(touch_stream(stream));
+    return cu::StreamSynchronize(stream);
+  }
   if (!is_on_a_device || side.device == device || side.owner == nullptr) return cudaSuccess;
   // A blocking copy between devices comes after the work of both.
   ScopedContext scope;

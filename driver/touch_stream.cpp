@@ -45,6 +45,11 @@ struct SpareWords {
 
 }  // namespace
 
+cudaError_t prepare_touches(const ContextRef& context) {
+  CUdeviceptr word = 0;
+  return global<SpareWords>().find(context, word);
+}
+
 cudaError_t touch_stream(CUstream stream) {
   ContextRef context;
   CUdeviceptr word = 0;

@@ -6,7 +6,9 @@
 
 namespace cudart_lite_impl {
 
-// Fills a word that nothing reads, of which each context gets one at its first call. The stream's context is current.
+// Fills a word that nothing reads, of which each context has one. The stream's context is current.
 cudaError_t touch_stream(CUstream stream);
+// Allocates that word now, so that a wait still works once memory is full.
+cudaError_t prepare_touches(const ContextRef& context);
 
 }  // namespace cudart_lite_impl

@@ -71,6 +71,7 @@ OwnStream::~OwnStream() {
 }
 
 cudaError_t OwnStream::open_in(const ContextRef& context) {
+  TRY(prepare_touches(context));
   const std::lock_guard lock(mutex_);
   if (is_open_in(context.id)) return cudaSuccess;
   CUstream stream = nullptr;
@@ -212,7 +213,10 @@ cudaError_t OwnStream::wait_for(CUstream stream) {
     TRY(follow_legacy_stream());
     TRY(begin_work(stream));
   }
-  return cu::StreamSynchronize(stream);
+  const uint64_t calls = legacy_calls_;
+  TRY(cu::StreamSynchronize(stream));
+  if (stream == CU_STREAM_LEGACY) followed_legacy_calls_ = calls;
+  return cudaSuccess;
 }
 
 cudaError_t OwnStream::open_stand_in(bool is_blocking, Other*& stand_in) {

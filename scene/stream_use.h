@@ -46,7 +46,7 @@ cudaError_t map_stream(CUstream& stream);
 // Call it within a StreamUse, before a call that may draw the stream into a capture.
 cudaError_t mark_work_before_capture(CUstream stream);
 
-// Call it within a StreamUse, before the driver records an event. That would miss other libraries' work on stream 0.
+// Call it within a StreamUse, before recording an event. That would miss the legacy stream's work on stream 0.
 cudaError_t prepare_for_event(CUstream stream);
 
 // What a per-thread twin passes on: there, stream 0 is the thread's own unless it is the scene's.

@@ -156,6 +156,58 @@ TEST_F(Order, WorkOnTheLegacyStreamPrecedesAnEventInAFrameAndTheHostsWait) {
   EXPECT_EQ(words_[0], 2);
 }
 
+TEST_F(Order, TheHostsStreamZeroPrecedesAnEventInAFrame) {
+  const Event event;
+  launch_add(words_, 1);
+  const auto inside = scene_.enter();
+  cudart_lite::Frame frame(cudartLiteAllStreams);
+  EXPECT_OK(cudaEventRecord(event));
+  EXPECT_OK(cudaEventSynchronize(event));
+  EXPECT_EQ(words_[0], 1);
+  EXPECT_OK(frame.end());
+}
+
+TEST_F(Order, TheHostsStreamZeroPrecedesACopyFromPageableMemory) {
+  int source = 0;
+  const auto write_late = [](void* word) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    *static_cast<int*>(word) = 5;
+  };
+  EXPECT_OK(cudaLaunchHostFunc(nullptr, write_late, &source));
+  const auto inside = scene_.enter();
+  EXPECT_OK(cudaMemcpy(counter_.get(), &source, sizeof source, cudaMemcpyHostToDevice));
+  EXPECT_OK(cudaMemcpy(words_, counter_.get(), sizeof source, cudaMemcpyDeviceToHost));
+  EXPECT_EQ(words_[0], 5);
+}
+
+TEST_F(Order, AQueryCoversAPeerCopy) {
+  constexpr size_t kCount = 16 << 20;  // so that a GPU is still copying when the call returns
+  const DeviceInts from(kCount), to(kCount);
+  const auto inside = scene_.enter();
+  EXPECT_OK(cudaMemcpyPeer(to.get(), 0, from.get(), 0, kCount * sizeof(int)));
+  while (cudaStreamQuery(nullptr) == cudaErrorNotReady) std::this_thread::yield();
+  EXPECT_OK(cudaStreamQuery(cudaStreamLegacy));
+}
+
+TEST_F(Order, StreamZeroIsIdleAfterAWaitForTheLegacyStream) {
+  const auto inside = scene_.enter();
+  launch_add(words_, 1, cudaStreamLegacy);
+  EXPECT_OK(cudaStreamSynchronize(cudaStreamLegacy));
+  EXPECT_OK(cudaStreamQuery(nullptr));
+}
+
+using SimulatedOrder = Order;
+
+TEST_F(SimulatedOrder, WaitsNeedNoDeviceMemory) {
+  const auto inside = scene_.enter();
+  launch_add(words_, 1);
+  SIMULATOR(Inject)("cuMemAlloc", 1, CUDA_ERROR_OUT_OF_MEMORY, true);
+  EXPECT_OK(cudaStreamSynchronize(nullptr));
+  EXPECT_OK(cudaDeviceSynchronize());
+  SIMULATOR(ClearInjections)();
+  EXPECT_EQ(words_[0], 1);
+}
+
 TEST_F(Order, TheHostSeesTheScenesWorkFromOutside) {
   const auto add_inside = [&] {
     const auto inside = scene_.enter();
