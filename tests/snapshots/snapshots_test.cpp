@@ -100,8 +100,8 @@ struct ArrayView {
     copy.kind = kind;
     copy.extent = {extent.width, std::max<size_t>(extent.height, 1), std::max<size_t>(extent.depth, 1)};
     bytes.resize(4 * extent.width * copy.extent.height * copy.extent.depth);
-    (kind == cudaMemcpyHostToDevice ? copy.srcPtr : copy.dstPtr) = {bytes.data(), 4 * extent.width, 0,
-                                                                    copy.extent.height};
+    const cudaPitchedPtr host{bytes.data(), 4 * extent.width, 0, copy.extent.height};
+    (kind == cudaMemcpyHostToDevice ? copy.srcPtr : copy.dstPtr) = host;
     (kind == cudaMemcpyHostToDevice ? copy.dstArray : copy.srcArray) = array;
     EXPECT_OK(cudaMemcpy3D(&copy));
     return bytes;
