@@ -133,19 +133,24 @@ const char* read_markers(const os::Module& module, bool is_ours) {
   return meaning;
 }
 
-bool settle_if_it_submits(const os::Module& module) {
+bool settle_if_known_by_name(const os::Module& module) {
   if (other_library != nullptr) return true;
+  const char* const title = module.holds(&other_library) ? nullptr : title_of_submitter(module);
+  return title != nullptr && settle_on(module, title);
+}
+
+bool settle_if_it_submits(const os::Module& module) {
+  if (settle_if_known_by_name(module)) return true;
   const bool is_ours = module.holds(&other_library);
-  if (!is_ours) {
-    if (const char* title = title_of_submitter(module)) return settle_on(module, title);
-    if (is_bystander(module)) return false;
-  }
+  if (!is_ours && is_bystander(module)) return false;
   if (const char* function = module.find_import(is_driver_function)) return settle_on(module, "imports ", function);
   const char* const meaning = module.looks_up_symbols() ? read_markers(module, is_ours) : nullptr;
   return meaning != nullptr && settle_on(module, meaning);
 }
 
 NEVER_INLINE void scan() {
+  // A library's name is surer evidence than a string in a module that was loaded before it.
+  os::visit_modules_since(loads_scanned, settle_if_known_by_name);
   loads_scanned = os::visit_modules_since(loads_scanned, settle_if_it_submits);
   settle_on(taker_of_driver_functions);
 }
