@@ -43,6 +43,7 @@ function(add_program name source build)
   target_link_libraries(${name}.libcudart PRIVATE CUDA::cuda_driver cudadevrt CUDA::toolkit CUDA::cudart)
   set_target_properties(${name}.libcudart PROPERTIES EXCLUDE_FROM_ALL ON)
   add_dependencies(conformance ${name}.lite)
+  add_dependencies(toolkit_tests ${name}.archives)
 endfunction()
 
 # It recurses on purpose.
