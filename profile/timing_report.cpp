@@ -69,7 +69,10 @@ TimingReport::Label TimingReport::kernel_label(cudartLiteScene_t scene, const st
 }
 
 TimingReport::Label TimingReport::label(const std::string& name, const std::string& arguments) {
-  return is_full() ? find_or_add("", {}) : find_or_add('"' + name + arguments, {name, arguments});
+  // Not a conditional expression: in one, gcc 12 destroys a temporary twice if its construction throws.
+  if (is_full()) return find_or_add("", {});
+  const LabelData data{name, arguments};
+  return find_or_add('"' + name + arguments, data);
 }
 
 TimingReport::Track TimingReport::track(TrackKind kind, const std::array<uint64_t, 3>& identity, const char* name) {
