@@ -38,10 +38,19 @@ auto open_driver_user() {
 
 class ColdAutomatic : public ColdSteps {
  protected:
+  // On a slow host each launch is a step of its own, and after four such steps none is held. An event ends that count.
+  void forget_lone_steps() {
+    cudaEvent_t event = nullptr;
+    EXPECT_OK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    EXPECT_OK(cudaEventRecord(event, stream_));
+    word();
+    EXPECT_OK(cudaEventDestroy(event));
+  }
+
   // Whether launches are recorded, once the driver has seen their kernel.
   bool records() {
     add(0);
-    word();
+    forget_lone_steps();
     const cudartLiteFrameCounters before = frame_counters();
     add(0, 3);
     word();
@@ -82,6 +91,7 @@ TEST_F(Automatic, HoldNoCallThatHasBeenAloneInItsStep) {
     EXPECT_EQ(words_[0], wanted);
     return counted_since(before).recorded;
   };
+  forget_lone_steps();
   for (int step = 0; step < 20; ++step) EXPECT_EQ(recorded_in_step(1), step < 4 ? 1U : 0U) << step;
   EXPECT_TRUE(report_says("one call each"));
   EXPECT_EQ(recorded_in_step(3), 2U);
@@ -266,11 +276,11 @@ TEST_F(Automatic, FollowTheProgramIntoOtherContexts) {
     ASSERT_OK(cudaMallocHost(reinterpret_cast<void**>(&total), sizeof *total));
     *total = 0;
     const cudartLiteFrameCounters before = frame_counters();
-    for (int i = 0; i < 5; ++i) launch_add(total, 1, nullptr);
-    EXPECT_TRUE(becomes(total, 5));
+    for (int i = 0; i < 4; ++i) launch_add(total, 1, nullptr);
+    EXPECT_TRUE(becomes(total, 4));
     ASSERT_EQ(cuCtxSetCurrent(first), CUDA_SUCCESS);
     ASSERT_OK(cudaDeviceSynchronize());
-    EXPECT_EQ(counted_since(before).recorded, 4U);
+    EXPECT_EQ(counted_since(before).recorded, 3U);
     ASSERT_EQ(cuCtxDestroy(own), CUDA_SUCCESS);
   }
   EXPECT_TRUE(records());
