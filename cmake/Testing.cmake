@@ -23,6 +23,8 @@ enable_language(CUDA)
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 enable_testing()
 find_package(GTest REQUIRED)
+# Optimising the tests' own code takes far longer than it saves them.
+set_property(TARGET GTest::gtest APPEND PROPERTY INTERFACE_COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 include(GoogleTest)
 
 # Only beside the tests, so that a newer compiler's warnings never stop somebody's installation.
@@ -71,6 +73,10 @@ function(cudart_lite_test_environment out driver)
   if(CUDART_LITE_SANITIZE MATCHES address)
     # gcc 12's leak check crashes on a plug-in's thread-local block that happens to start 16 bytes into a page.
     list(APPEND environment ASAN_OPTIONS=path_list_prepend:intercept_tls_get_addr=0)
+  endif()
+  if(CUDART_LITE_SANITIZE MATCHES thread)
+    # By default every test would wait a whole second for races with its exit.
+    list(APPEND environment TSAN_OPTIONS=path_list_prepend:atexit_sleep_ms=100)
   endif()
   foreach(setting IN LISTS ARGN)
     string(REGEX REPLACE "^([^=]*)=(.*)" "\\1=set:\\2" setting "${setting}")
