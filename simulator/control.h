@@ -40,6 +40,10 @@ void cudartLiteSimulatorHide(const char* function, bool hidden);
 // may take a freed one's address.
 void cudartLiteSimulatorReuseCodeHandles();
 
+// While on, work runs as it is submitted, as far as it can, and its stream then stays busy until it is waited for or
+// polled. So on a GPU do a kernel's writes reach the host before the driver knows that it is done.
+void cudartLiteSimulatorRunAhead(bool on);
+
 // After cuInit. A prohibited device, and an exclusive one, which another process is taken to hold, give no context.
 void cudartLiteSimulatorSetComputeMode(CUdevice device, CUcomputemode mode);
 

@@ -43,6 +43,11 @@ void cudartLiteSimulatorReuseCodeHandles() {
   sim::reuse_code_handles();
 }
 
+void cudartLiteSimulatorRunAhead(bool on) {
+  const sim::Lock lock;
+  sim::runs_ahead = on;
+}
+
 void cudartLiteSimulatorSetComputeMode(CUdevice device, CUcomputemode mode) {
   const sim::Lock lock;
   sim::get_device(device).compute_mode = mode;

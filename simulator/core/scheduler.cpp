@@ -114,6 +114,11 @@ Point enqueue(Stream& stream, std::shared_ptr<Operation> operation, std::vector<
   stream.queue.push_back({std::move(operation), std::move(after)});
   if (stream.queue.size() == 1) busy_streams.push_back(share(stream));
   stream.last_submission = ++submissions;
+  if (runs_ahead && what == Queued::kWork) {
+    const Point submitted = stream.end();
+    stream.queue.emplace_back();
+    advance(submitted);
+  }
   return stream.end();
 }
 

@@ -17,6 +17,9 @@ namespace cudart_lite_impl::sim {
 // On a GPU, an event on a blocking stream does not wait for the legacy stream.
 enum class Queued : uint8_t { kWork, kEvent };
 
+// See cudartLiteSimulatorRunAhead.
+inline constinit bool runs_ahead = false;
+
 // Adds work to the stream, ordered against the legacy stream as the rules say, and returns the point after it.
 Point enqueue(Stream& stream, std::shared_ptr<Operation> operation, std::vector<Point> after = {},
               Queued what = Queued::kWork);
