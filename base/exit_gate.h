@@ -53,6 +53,9 @@ class ActiveCall {
   // Whether this thread has had its first one.
   static bool is_prepared() { return gate_detail::own_mark != nullptr; }
   static bool any_on_this_thread() { return is_prepared() && gate_detail::own_mark->depth != 0; }
+  // These two need one under way on this thread. No other live thread has its seat, but a later one may.
+  static bool is_nested() { return gate_detail::own_mark->depth.load(std::memory_order_relaxed) > 1; }
+  static const void* seat() { return gate_detail::own_mark; }
   // On x86 it may miss a call that has only just begun, while the mark is still in its processor's store buffer.
   static bool any_on_another_thread();
 

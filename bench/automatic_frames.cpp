@@ -88,16 +88,26 @@ void time_row(const Row& row) {
 }
 
 // The host polls where no pause has been seen before, so only the timer can submit the kernel.
-void time_unforeseen_polls(int idle_microseconds) {
-  Contender polling(Way::kAutomatic, {Shape::kUnforeseenPolling});
+std::vector<double> time_unforeseen_polls(Way way, int idle_microseconds) {
+  require_lite(additions().set_automatic_frames(way == Way::kAutomatic));
+  Contender polling(way, {Shape::kUnforeseenPolling});
   std::vector<double> times(400);
   for (double& time : times) {
     std::this_thread::sleep_for(std::chrono::microseconds(idle_microseconds));
     time = polling.step().host;
   }
   std::ranges::sort(times);
-  printf("from the first launch until the host sees the last, after %d us idle: median %.0f, p99 %.0f\n",
-         idle_microseconds, times[times.size() / 2], times[times.size() * 99 / 100]);
+  return times;
+}
+
+void compare_unforeseen_polls(int idle_microseconds) {
+  const std::vector<double> plain = time_unforeseen_polls(Way::kUnframed, idle_microseconds);
+  const std::vector<double> held = time_unforeseen_polls(Way::kAutomatic, idle_microseconds);
+  const auto at = [](const std::vector<double>& times, size_t percent) { return times[times.size() * percent / 100]; };
+  printf(
+      "from the first launch until the host sees the last, after %d us idle: none %.0f p99 %.0f | automatic %.0f p99 "
+      "%.0f\n",
+      idle_microseconds, at(plain, 50), at(plain, 99), at(held, 50), at(held, 99));
 }
 
 }  // namespace
@@ -106,8 +116,7 @@ int main(int argc, char** argv) try {
   for (const Row& row : kRows) {
     if (argc < 2 || std::string_view(row.name).find(argv[1]) != std::string_view::npos) time_row(row);
   }
-  require_lite(additions().set_automatic_frames(1));
-  for (const int idle_microseconds : {0, 2000}) time_unforeseen_polls(idle_microseconds);
+  for (const int idle_microseconds : {0, 2000}) compare_unforeseen_polls(idle_microseconds);
 } catch (const std::exception& error) {
   fprintf(stderr, "%s\n", error.what());
   return 1;

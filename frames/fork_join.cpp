@@ -92,7 +92,7 @@ Clock ForkJoin::advance(size_t stream, size_t event, const EventWork& work, uint
   const Clock before = clock;
   if (is_wait(work)) {
     if (event != events_.size()) {
-      std::ranges::transform(clock, events_[event].clock, clock.begin(), std::ranges::max);
+      for (size_t i = 0; i < streams_.size(); ++i) clock[i] = std::max(clock[i], events_[event].clock[i]);
       events_[event].is_awaited = true;
     }
     ++clock[stream];

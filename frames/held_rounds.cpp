@@ -43,6 +43,7 @@ void HeldRounds::forget() {
   order_.clear();
   if (std::exchange(owes_a_graph_, false)) order_.expect_no_events();
   commands_.clear();
+  for (KnownTraits& known : traits_) known.stream = nullptr;
   sent_calls_ = sent_commands_ = 0;
   has_failed_ = false;
   calls_followed_ = 0;
@@ -104,26 +105,31 @@ void HeldRounds::release_sent_calls() {
   order_.release(std::exchange(sent_calls_, 0));
 }
 
+// Null if the driver does not say.
+const StreamTraits* HeldRounds::traits_of(const ForkJoin::Call& call) {
+  auto& [stream, traits] = traits_[call.stream];
+  if (stream != call.work.stream)
+    stream = read_traits(call.work.stream, traits) == cudaSuccess ? call.work.stream : nullptr;
+  return stream != nullptr ? &traits : nullptr;
+}
+
 // Its nodes take their traits and their order with the legacy stream from the root, so all its streams must be alike.
 bool HeldRounds::send_graph(size_t calls) {
   const ForkJoin::Call& last = order_.held()[calls - 1];
-  StreamTraits traits;
-  if (read_traits(order_.root(), traits) != cudaSuccess) return false;
-  std::array<bool, ForkJoin::kMaxStreams> is_alike{};
-  is_alike[last.stream] = true;
-  for (const ForkJoin::Call& call : order_.held().first(calls)) {
-    StreamTraits own;
-    if (std::exchange(is_alike[call.stream], true)) continue;
-    if (members_[call.stream].meets_legacy != members_[last.stream].meets_legacy) return false;
-    if (read_traits(call.work.stream, own) != cudaSuccess || own.hash != traits.hash) return false;
-  }
+  const StreamTraits* const traits = traits_of(last);
+  const auto is_like_root = [&](const ForkJoin::Call& call) {
+    const StreamTraits* const own = traits_of(call);
+    return own != nullptr && own->hash == traits->hash &&
+           members_[call.stream].meets_legacy == members_[last.stream].meets_legacy;
+  };
+  if (traits == nullptr || !std::ranges::all_of(order_.held().first(calls), is_like_root)) return false;
   try {
     order_.plan_graph(calls, commands_.commands, nodes_, edges_);
   } catch (const std::bad_alloc&) {
     return false;
   }
   return nodes_.empty() ||
-         members_[last.stream].sender->send_branches({commands_, nodes_, edges_}, order_.root(), traits);
+         members_[last.stream].sender->send_branches({commands_, nodes_, edges_}, order_.root(), *traits);
 }
 
 // Goes on from where the last try stopped, up to that many calls.
@@ -145,10 +151,8 @@ cudaError_t HeldRounds::send_one_by_one(size_t calls) {
   for (size_t first = commands_of(sent_calls_); sent_calls_ < calls; ++sent_calls_) {
     const ForkJoin::Call& call = order_.held()[sent_calls_];
     if (sent_commands_ < call.command_count) {
-      StreamTraits traits;
-      const bool has_traits = read_traits(call.work.stream, traits) == cudaSuccess;
       const Run run{commands_, std::span(commands_.commands).subspan(first, call.command_count)};
-      TRY(members_[call.stream].sender->send(run, sent_commands_, call.work.stream, has_traits ? &traits : nullptr));
+      TRY(members_[call.stream].sender->send(run, sent_commands_, call.work.stream, traits_of(call)));
     }
     TRY(call_plainly(call.work));
     first += call.command_count;

@@ -54,6 +54,11 @@ class HeldRounds {
   uint32_t losses() const { return losses_; }
 
  private:
+  struct KnownTraits {
+    CUstream stream = nullptr;
+    StreamTraits traits;
+  };
+
   bool may_follow();
   void look_at_new_side(const EventWork& work, size_t command_count);
   void note_graph_sent();
@@ -62,6 +67,7 @@ class HeldRounds {
   cudaError_t send_calls(size_t calls, bool as_graph);
   cudaError_t send_one_by_one(size_t calls);
   bool send_graph(size_t calls);
+  const StreamTraits* traits_of(const ForkJoin::Call& call);
   void release_sent_calls();
   size_t commands_of(size_t calls) const;
   void forget();
@@ -76,6 +82,8 @@ class HeldRounds {
   bool sees_every_call_ = false;
   ForkJoin order_;
   std::array<Member, ForkJoin::kMaxStreams> members_{};
+  // Only a call that stops the following can change them.
+  std::array<KnownTraits, ForkJoin::kMaxStreams> traits_{};
   Piece commands_;  // of the held calls
   size_t limit_ = 0;
   // Both are 0, except while they are sent or after that has failed.

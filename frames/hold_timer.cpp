@@ -94,7 +94,11 @@ void run_timer() {
     }
     if (next == Next::kEnd) break;
     if (next == Next::kRound) timer.thread.nap(kTick);
-    if (next == Next::kSleep) timer.thread.sleep_until_woken();
+    if (next == Next::kSleep) {
+      hold_timer_is_awake = false;
+      timer.thread.sleep_until_woken();
+      hold_timer_is_awake = true;
+    }
     if (next == Next::kRest) timer.thread.sleep_unless_woken(timer.end_of_rest - std::chrono::steady_clock::now());
   }
   timer.is_running = false;

@@ -23,6 +23,8 @@ void stop_hold_timer();
 bool hold_timer_ends_within(std::chrono::milliseconds patience);
 
 inline std::atomic<bool> hold_timer_sleeps{false};
+// Only a hint. It stays false for as long as the waking takes.
+inline std::atomic<bool> hold_timer_is_awake{true};
 void wake_sleeping_hold_timer();
 // Call it after recording in an automatic lane. That lane's lock orders the load: see may_sleep().
 inline void wake_hold_timer() {

@@ -1,7 +1,9 @@
 // Which lanes and shared frames are open, and the lanes that wait for their next frame.
 #pragma once
 
+#include <array>
 #include <boost/container/flat_map.hpp>
+#include <list>
 #include <memory>
 #include <tuple>
 
@@ -56,12 +58,22 @@ struct OpenSharedFrame {
 inline std::atomic<int> shared_frame_count{0};
 inline std::atomic<int> legacy_lane_count{0};
 
+// The shared lanes that one thread has used last, so that it finds them again with no lock and no count of references.
+// They may have closed since.
+struct RecentLanes {
+  const void* seat;
+  std::array<SharedLane, 8> lanes{};
+  size_t added = 0;
+};
+inline constinit thread_local RecentLanes* recent_lanes = nullptr;
+
 struct LaneTable {
   SpinLock mutex;
   boost::container::flat_map<LaneKey, SharedLane> open;
   std::vector<SharedLane> idle;  // the longest unused first
   boost::container::flat_map<ContextId, OpenSharedFrame> shared_frames;
   std::vector<std::shared_ptr<SharedFrame>> kept;  // each context's, open or not, for its memory
+  std::list<RecentLanes> recent;                   // one for each seat
 
   // The key must not be open. `frame` is null for a thread's own.
   const SharedLane& open_lane(CUstream stream, const ContextRef& context, const std::shared_ptr<SharedFrame>& frame);
@@ -72,6 +84,8 @@ struct LaneTable {
   void release() {
     open_frame_count = 0;
     frame_hooks = nullptr;
+    recent_lanes = nullptr;
+    recent.clear();
     open = decltype(open)();
     idle = decltype(idle)();
     shared_frames = decltype(shared_frames)();

@@ -84,6 +84,39 @@ std::optional<ContextRef> context_with_frame_after(std::optional<ContextId> done
   return next != table.shared_frames.end() ? std::optional(next->second.shared->context()) : std::nullopt;
 }
 
+SharedLane look_up_shared_lane(CUstream stream, ContextId context) {
+  LaneTable& table = global<LaneTable>();
+  const std::lock_guard lock(table.mutex);
+  if (const auto found = table.open.find(key_of(stream, context)); found != table.open.end()) {
+    return found->second->is_shared ? found->second : nullptr;
+  }
+  const auto frame = table.shared_frames.find(context);
+  if (frame == table.shared_frames.end() || frame->second.is_closing) return nullptr;
+  // Only its own thread can close a per-thread stream's lane.
+  if (stream == CU_STREAM_PER_THREAD && frame->second.thread != this_thread()) return nullptr;
+  const std::shared_ptr<SharedFrame>& shared = frame->second.shared;
+  return belongs_to(stream, shared->context()) ? table.open_lane(stream, shared->context(), shared) : nullptr;
+}
+
+RecentLanes& take_recent_lanes() {
+  LaneTable& table = global<LaneTable>();
+  const std::lock_guard lock(table.mutex);
+  const auto found = std::ranges::find(table.recent, ActiveCall::seat(), &RecentLanes::seat);
+  return found != table.recent.end() ? *found : table.recent.emplace_back(RecentLanes{ActiveCall::seat()});
+}
+
+bool has_recent_lanes() { return recent_lanes != nullptr && recent_lanes->seat == ActiveCall::seat(); }
+
+// A nested call replaces none, since the outer one may be using it.
+NEVER_INLINE Lane* find_and_keep_shared_lane(CUstream stream, ContextId context, SharedLane& held) {
+  held = look_up_shared_lane(stream, context);
+  if (held == nullptr || stream == CU_STREAM_PER_THREAD || ActiveCall::is_nested()) return held.get();
+  if (!has_recent_lanes()) recent_lanes = &take_recent_lanes();
+  auto& [seat, lanes, added] = *recent_lanes;
+  if (std::ranges::find(lanes, held) == lanes.end()) lanes[added++ % lanes.size()] = held;
+  return held.get();
+}
+
 }  // namespace
 
 cudaError_t open_own_lane(CUstream stream, const ContextRef& context) {
@@ -169,6 +202,7 @@ cudaError_t close_automatic_lane(Lane& lane) {
 }
 
 cudaError_t take_loss_of_closed_lanes(ContextId context) {
+  if (!SharedFrame::any_had_untold_loss) return cudaSuccess;
   LaneTable& table = global<LaneTable>();
   const std::lock_guard lock(table.mutex);
   for (const auto& [each, frame] : table.shared_frames) {
@@ -220,18 +254,16 @@ bool has_shared_frame(ContextId context) {
   return context == kNoContext ? !table.shared_frames.empty() : table.shared_frames.contains(context);
 }
 
-SharedLane find_shared_lane(CUstream stream, ContextId context) {
-  LaneTable& table = global<LaneTable>();
-  const std::lock_guard lock(table.mutex);
-  if (const auto found = table.open.find(key_of(stream, context)); found != table.open.end()) {
-    return found->second->is_shared ? found->second : nullptr;
+// One that closes just after this is no different from one that closes just after a look at the table.
+Lane* find_shared_lane(CUstream stream, ContextId context, SharedLane& held) {
+  if (has_recent_lanes()) {
+    for (const SharedLane& lane : recent_lanes->lanes) {
+      if (lane == nullptr) break;
+      if (lane->stream() == stream && lane->context().id == context && lane->is_open() && lane->is_shared)
+        return lane.get();
+    }
   }
-  const auto frame = table.shared_frames.find(context);
-  if (frame == table.shared_frames.end() || frame->second.is_closing) return nullptr;
-  // Only its own thread can close a per-thread stream's lane.
-  if (stream == CU_STREAM_PER_THREAD && frame->second.thread != this_thread()) return nullptr;
-  const std::shared_ptr<SharedFrame>& shared = frame->second.shared;
-  return belongs_to(stream, shared->context()) ? table.open_lane(stream, shared->context(), shared) : nullptr;
+  return find_and_keep_shared_lane(stream, context, held);
 }
 
 void forget_lanes(CUstream stream, CUcontext context) {

@@ -26,17 +26,17 @@ bool has_shared_frame(ContextId context);
 ContextId context_of_own_shared_frame(ContextId preferred);
 
 // The stream's lane in the context's frame over all streams, which it opens if need be, or null.
-SharedLane find_shared_lane(CUstream stream, ContextId context);
-// The lane that records this thread's work on `stream` in its current context, or null. `held` keeps it alive.
+Lane* find_shared_lane(CUstream stream, ContextId context, SharedLane& held);
+// The lane that records this thread's work on `stream` in its current context, or null. It lives as long as `held`, or
+// until the same entry point asks for another.
 inline Lane* recording_lane(CUstream stream, SharedLane& held) {
   stream = spelled_out(stream);
   const ContextId context = last_usable_context();
   for (Lane* lane = own_lanes; lane != nullptr; lane = lane->next_on_thread) {
     if (lane->stream() == stream && lane->context().id == context) return lane;
   }
-  if (shared_frame_count.load(std::memory_order_relaxed) != 0 && !CallUnderWay::any_waits())
-    held = find_shared_lane(stream, context);
-  return held.get();
+  const bool is_shared = shared_frame_count.load(std::memory_order_relaxed) != 0 && !CallUnderWay::any_waits();
+  return is_shared ? find_shared_lane(stream, context, held) : nullptr;
 }
 
 // Fails, once, if a lane has left the context's automatic frame with a loss. kNoContext stands for all.

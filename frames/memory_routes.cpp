@@ -1,6 +1,7 @@
 #include "frames/memory_routes.h"
 
 #include <iterator>
+#include <utility>
 
 #include "frames/planner.h"
 
@@ -117,6 +118,16 @@ Transfer transfer_for(const MemoryWork& work, const Side& to, const Side& from) 
   return transfer;
 }
 
+// The driver takes longest over memory that it does not know, and uploads and read-backs often use the caller's stack.
+// No other kind of memory can take the place of that, and it is pinned only by the page.
+std::optional<Allocation> as_page_of_stack(CUdeviceptr address) {
+  constexpr size_t kPage = 4096;
+  constexpr size_t kDeepestCaller = 4 * kPage;
+  const char here = 0;
+  if (address - to_device_pointer(&here) > kDeepestCaller) return std::nullopt;
+  return Allocation{.place = Place::kPageable, .start = address / kPage * kPage, .size = kPage};
+}
+
 }  // namespace
 
 Allocation Router::allocation_at(CUcontext context, const void* pointer) {
@@ -127,11 +138,13 @@ Allocation Router::allocation_at(CUcontext context, const void* pointer) {
   PointerFacts facts;
   if (!read_facts(pointer, facts)) return {};
   const Place place = place_of(facts, context, address);
-  if (place == Place::kPageable || place == Place::kOther) return {place};
-  const Allocation found{place, facts.synchronous != 0, facts.start, facts.size, facts.buffer};
+  if (place == Place::kOther) return {place};
+  const std::optional<Allocation> found =
+      place == Place::kPageable ? as_page_of_stack(address)
+                                : Allocation{place, facts.synchronous != 0, facts.start, facts.size, facts.buffer};
   // A pool's memory is freed in stream order, with no wait.
-  if (facts.pool == nullptr) known_[known_count_++ % known_.size()] = found;
-  return found;
+  if (found && facts.pool == nullptr) known_[known_count_++ % known_.size()] = *found;
+  return found.value_or(Allocation{place});
 }
 
 Routing Router::find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels) {
@@ -140,6 +153,7 @@ Routing Router::find_route(CUcontext context, const MemoryWork& work, bool has_t
   if (work.rows == 1 && work.to_pitch != 0 && work.to_pitch < work.width) return Cause::kTransferShape;
   if (work.fill && ((to_device_pointer(work.to) | work.to_pitch) & (work.fill->bytes - 1U)) != 0)
     return Cause::kTransferShape;
+  if (const uint32_t changes = memory_changes; std::exchange(memory_changes_, changes) != changes) forget_allocations();
   const Side to = side_in(allocation_at(context, work.to), work.to, work.to_pitch, work);
   const Side from =
       work.fill ? Side{{Place::kDevice}} : side_in(allocation_at(context, work.from), work.from, work.from_pitch, work);

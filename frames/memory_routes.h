@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <variant>
 
 #include "frames/piece.h"
@@ -33,12 +34,15 @@ struct Allocation {
   unsigned long long buffer = 0;
 };
 
-// Remembers the latest allocations that it has asked about. They cannot go while recorded work uses them.
+// Counts the calls that have gone past open frames and may have freed, unmapped or pinned memory.
+inline std::atomic<uint32_t> memory_changes{0};
+
+// Remembers the latest allocations that it has asked about, until that count changes.
 class Router {
  public:
   // `context` is current.
   Routing find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels);
-  // Call it whenever work is sent or the program may learn that it has been done.
+  // Call it whenever they may go by a call that we cannot see.
   void forget_allocations() { known_count_ = 0; }
 
  private:
@@ -46,6 +50,7 @@ class Router {
 
   std::array<Allocation, 8> known_;
   size_t known_count_ = 0;  // it goes on counting when the oldest are overwritten
+  uint32_t memory_changes_ = 0;
 };
 
 // The size of the stream-ordered allocation that starts at `pointer`, or 0.

@@ -1,12 +1,11 @@
 #include "frames/offers.h"
 
-#include <cstring>
-
 #include "base/unheard_errors.h"
 #include "driver/captures.h"
 #include "frames/foreign_calls.h"
 #include "frames/paced_call.h"
 #include "frames/precedence.h"
+#include "frames/read_back.h"
 
 namespace cudart_lite_impl {
 namespace {
@@ -86,30 +85,13 @@ cudaError_t take_launch(const Launch& launch, const Target& target) {
   Lane* const lane = call.lane_for(launch.stream);
   if (lane == nullptr) return launch_unrecorded(why_there_is_no_lane(), launch, target);
   if (call.is_lone()) return launch_unrecorded(Cause::kLoneCall, launch, target);
+  const auto identity = reinterpret_cast<uintptr_t>(kernel->function);
+  if (call.is_new_opening(identity)) return launch_unrecorded(Cause::kNewOpening, launch, target);
   TRY(submit_lanes_ordered_with(*lane));
   if (!record_in(*lane, command)) return launch_unrecorded(Cause::kNotRecording, launch, target);
-  call.note_recorded(reinterpret_cast<uintptr_t>(kernel->function));
-  return cudaSuccess;
-}
-
-// The copy goes with the work before it, so that both cost one launch. The driver does the waiting, as the context's
-// flags say, and reports faults and prints what kernels have printed as it would for the copy itself.
-// It stops in pinned memory of ours, because after a failure it stays recorded and may run later.
-Recorded read_back(Lane& lane, const MemoryWork& work, MemoryRoute route) {
-  StagingLease stop;
-  if (!lane.has_work() || !lane.has_transfer_kernels() || any_capture_is_open()) return std::nullopt;
-  const RelaxedCapture relaxed;
-  if (stop.take(lane.context(), work.width) != cudaSuccess) return std::nullopt;
-  route.transfer.to = to_device_pointer(stop.memory());
-  route.transfer.is_private = true;
-  const uint32_t losses = lane.losses();
-  if (!lane.record(route.transfer, work)) return std::nullopt;
-  if (const cudaError_t error = cu::StreamSynchronize(work.stream); error != cudaSuccess) {
-    lane.keep(stop);
-    return error;
-  }
-  if (lane.losses() != losses) return fail(cudaErrorUnknown, "the copy was lost with a frame's other work");
-  memcpy(work.to, stop.memory(), work.width);
+  if (lane->is_in_streak() && (own == nullptr || own->library->may_print())) [[unlikely]]
+    lane->break_streak();
+  call.note_recorded(identity);
   return cudaSuccess;
 }
 
@@ -124,9 +106,10 @@ Recorded take_memory_work(const MemoryWork& work) {
   if (route == nullptr) return pass_through(*std::get_if<Cause>(&routing));
   TRY(submit_lanes_ordered_with(*lane));
   if (route->is_read_back) {
-    const Recorded done = read_back(*lane, work, *route);
+    const Recorded done = read_back(*lane, work, route->transfer);
     return done ? done : pass_through(Cause::kWait);
   }
+  if (call.is_new_opening(identity_of(route->transfer))) return pass_through(Cause::kNewOpening);
   if (!record_in(*lane, route->transfer, work)) {
     // Its piece may have had no more room for uploads.
     if (!lane->has_work()) return pass_through(Cause::kNotRecording);

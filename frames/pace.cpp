@@ -14,6 +14,12 @@ constexpr uint32_t kSureEnough = 2;
 constexpr std::chrono::nanoseconds kFreeGap{500};
 constexpr std::chrono::nanoseconds kLargestAllowance = std::chrono::microseconds(40);
 
+// How many of a step's first places are learnt, and how many calls of the driver last about as long as waking the
+// timer.
+constexpr uint32_t kCallsOfAnOpening = 32;
+constexpr uint32_t kCallsOfAWaking = 8;
+
+uint64_t place_after(uint64_t place, uint64_t identity) { return mix(place + 1, identity); }
 uint32_t tag_of(uint64_t place) { return static_cast<uint32_t>(place >> 20) & ~kSureness; }
 size_t slot_of(uint64_t place) { return place >> 54; }
 uint32_t sureness_of(uint32_t slot, uint64_t place) {
@@ -41,9 +47,22 @@ void SlowPlaces::note_quick(uint64_t place) {
   if (sureness_of(old, place) != 0) slot.store(old - 1, std::memory_order_relaxed);
 }
 
+bool QuickPlaces::contains(uint64_t place) const {
+  const uint64_t pair = pairs_[slot_of(place)].load(std::memory_order_relaxed);
+  return pair >> 32 == tag_of(place) || static_cast<uint32_t>(pair) == tag_of(place);
+}
+
+void QuickPlaces::add(uint64_t place) {
+  std::atomic<uint64_t>& pair = pairs_[slot_of(place)];
+  if (!contains(place))
+    pair.store(pair.load(std::memory_order_relaxed) << 32 | tag_of(place), std::memory_order_relaxed);
+}
+
 bool LoneCalls::end_step() {
-  if (calls_ == 0) return false;
-  lone_steps_ = std::exchange(calls_, 0) == 1 ? std::min(lone_steps_ + 1, kSteps) : 0;
+  const uint64_t calls = calls_;
+  if (calls == 0) return false;
+  calls_.store(0, std::memory_order_relaxed);
+  lone_steps_.store(calls == 1 ? std::min(lone_steps_ + 1, kSteps) : 0, std::memory_order_relaxed);
   return true;
 }
 
@@ -72,15 +91,19 @@ void Merit::reset() {
   rests_ = 0;
 }
 
-bool Pace::arrive(Moment now, SlowPlaces& slow) {
+bool Pace::arrive(Moment now, KnownPlaces& known) {
   const Time gap = now - left_at_;
   if (!std::exchange(has_recorded_, false)) return place_ == 0 || gap > kPauseTime;
   debt_ = std::max(debt_ + gap - kFreeGap, Time{});
   if (!expects_slowness_) unsent_debt_ = std::max(unsent_debt_ + gap - kFreeGap, Time{});
   const bool is_slow = debt_ > allowance_ || gap > kPauseTime;
   // Between the two, a place stays as it is.
-  if (is_slow) slow.note_slow(place_);
-  if (!is_slow && debt_ < allowance_ / 2) slow.note_quick(place_);
+  if (is_slow) known.slow.note_slow(place_);
+  if (!is_slow && debt_ < allowance_ / 2) known.slow.note_quick(place_);
+  if (opening_calls_left_ != 0) {
+    if (gap <= kPauseTime) known.quick.add(place_);
+    --opening_calls_left_;
+  }
   if (gap > kPauseTime) {
     *this = {};
   } else if (is_slow || expects_slowness_) {
@@ -91,11 +114,22 @@ bool Pace::arrive(Moment now, SlowPlaces& slow) {
   return place_ == 0;
 }
 
-bool Pace::record(uint64_t identity, const SlowPlaces& slow) {
-  place_ = mix(place_ + 1, identity);
+bool Pace::may_hold_while_timer_wakes(uint64_t identity, const QuickPlaces& quick) const {
+  const bool is_past_opening = !was_timer_awake_ && (opening_calls_left_ == 0 || passes_left_ == 0);
+  return is_past_opening || quick.contains(place_after(place_, identity));
+}
+
+bool Pace::record(uint64_t identity, const KnownPlaces& known, bool is_timer_awake) {
+  const bool may_hold = is_timer_awake || may_hold_while_timer_wakes(identity, known.quick);
+  if (std::exchange(was_timer_awake_, is_timer_awake) && !is_timer_awake) {
+    opening_calls_left_ = kCallsOfAnOpening;
+    passes_left_ = kCallsOfAWaking;
+  }
+  if (!may_hold) --passes_left_;
+  place_ = place_after(place_, identity);
   has_recorded_ = true;
-  expects_slowness_ = slow.contains(place_);
-  if (!expects_slowness_ && unsent_debt_ <= 3 * kLargestAllowance / 2) return false;
+  expects_slowness_ = known.slow.contains(place_);
+  if (may_hold && !expects_slowness_ && unsent_debt_ <= 3 * kLargestAllowance / 2) return false;
   unsent_debt_ = {};
   return true;
 }

@@ -28,13 +28,30 @@ class SlowPlaces {
   std::array<std::atomic<uint32_t>, 1024> slots_{};
 };
 
+// The places early in a step, begun while the hold timer slept, after which another call has soon come. Shared too.
+class QuickPlaces {
+ public:
+  bool contains(uint64_t place) const;
+  void add(uint64_t place);
+
+ private:
+  // Parts of the latest two places of each slot.
+  std::array<std::atomic<uint64_t>, 1024> pairs_{};
+};
+
+struct KnownPlaces {
+  SlowPlaces slow;
+  QuickPlaces quick;
+};
+
 // One stream's. A call that is alone in its step gains nothing from being held, and after a sleep it starts later.
+// Threads that race lose only a count.
 class LoneCalls {
  public:
   // Call it for each that could be recorded. Returns whether to make it at once.
-  bool take_call() { return calls_++ == 0 && lone_steps_ == kSteps; }
+  bool take_call() { return count(1) == 0 && lone_steps_ == kSteps; }
   // An event ties the stream's work to that of others.
-  void note_event() { calls_ += 2; }
+  void note_event() { count(2); }
   // Whether the step so far is one call that was made at once.
   bool has_only_lone_call() const { return calls_ == 1 && lone_steps_ == kSteps; }
   // Returns whether the step had any call.
@@ -43,8 +60,15 @@ class LoneCalls {
  private:
   static constexpr uint32_t kSteps = 4;
 
-  uint64_t calls_ = 0;
-  uint32_t lone_steps_ = 0;  // in a row
+  // Gives the count before. It takes no locked instruction.
+  uint64_t count(uint64_t more) {
+    const uint64_t before = calls_.load(std::memory_order_relaxed);
+    calls_.store(before + more, std::memory_order_relaxed);
+    return before;
+  }
+
+  std::atomic<uint64_t> calls_{0};
+  std::atomic<uint32_t> lone_steps_{0};  // in a row
 };
 
 // Whether automatic frames earn what they cost, in the whole process. Threads that race lose only a count.
@@ -70,13 +94,16 @@ inline constinit Merit automatic_merit;
 class Pace {
  public:
   // Call it as any call begins that could add or submit work. Returns whether it is the first since a wait or a pause.
-  bool arrive(Moment now, SlowPlaces& slow);
+  bool arrive(Moment now, KnownPlaces& known);
+  // The timer is slow to wake, so until it has, work is held only where more is known to follow.
+  bool may_hold_while_timer_wakes(uint64_t identity, const QuickPlaces& quick) const;
   // That call has recorded something. Returns whether to submit what the thread has recorded.
-  bool record(uint64_t identity, const SlowPlaces& slow);
+  bool record(uint64_t identity, const KnownPlaces& known, bool is_timer_awake);
   // That call is about to return.
   void leave(Moment now) { left_at_ = now; }
   // If not, arrive() has nothing to learn.
   bool has_recorded() const { return has_recorded_; }
+  bool expects_slowness() const { return expects_slowness_; }
   // That call waits for the GPU.
   void note_wait() { *this = {}; }
 
@@ -88,6 +115,9 @@ class Pace {
   Moment left_at_;
   bool has_recorded_ = false;  // in its last call
   bool expects_slowness_ = false;
+  bool was_timer_awake_ = true;
+  uint32_t opening_calls_left_ = 0;
+  uint32_t passes_left_ = 0;
   // The host's time that recording has not paid for: since the last slow place, and since the last submission.
   Time debt_{};
   Time unsent_debt_{};

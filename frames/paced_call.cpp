@@ -8,7 +8,7 @@
 namespace cudart_lite_impl {
 namespace {
 
-constinit SlowPlaces slow_places;
+constinit KnownPlaces known_places;
 constinit thread_local Pace own_pace;
 // Those that automatic lanes were offered without the built-in kernels.
 constinit std::atomic<uint64_t> slow_transfers{0};
@@ -48,7 +48,7 @@ void submit_own_automatic_work() {
 Lane* PacedCall::arrive(CUstream stream) {
   const Moment now = moment_now();
   // Opening a library is a pause.
-  const bool starts_a_step = own_pace.arrive(now, slow_places);
+  const bool starts_a_step = own_pace.arrive(now, known_places);
   const bool may_have_company = starts_a_step || taker_of_driver_functions.load(std::memory_order_relaxed) != nullptr;
   if (may_have_company && !check_automatic_frames()) return lane_for(stream);
   Lane* lane = recording_lane(stream, held_);
@@ -61,9 +61,21 @@ Lane* PacedCall::arrive(CUstream stream) {
   return automatic_lane_ = lane;
 }
 
+bool PacedCall::goes_while_timer_wakes(uint64_t identity) {
+  if (hold_timer_is_awake.load(std::memory_order_relaxed) || automatic_lane_->has_work() ||
+      own_pace.may_hold_while_timer_wakes(identity, known_places.quick)) {
+    return false;
+  }
+  note_recorded(identity);
+  return true;
+}
+
 void PacedCall::leave() {
-  if (recorded_ && own_pace.record(*recorded_, slow_places)) submit_own_automatic_work();
   if (recorded_) {
+    if (own_pace.record(*recorded_, known_places, hold_timer_is_awake.load(std::memory_order_relaxed))) {
+      if (!own_pace.expects_slowness()) wake_hold_timer();
+      submit_own_automatic_work();
+    }
     const Moment now = moment_now();
     own_pace.leave(now);
     automatic_lane_->given_at.store(now, std::memory_order_relaxed);
@@ -77,7 +89,7 @@ void PacedCall::note_transfer() const {
 
 void PacedCall::note_unrecorded(const CallOrder& order) {
   if (!automatic_frames_record.load(std::memory_order_relaxed)) return;
-  if (own_pace.has_recorded()) own_pace.arrive(moment_now(), slow_places);
+  if (own_pace.has_recorded()) own_pace.arrive(moment_now(), known_places);
   if (order.waits == CallOrder::Waits::kMaybe) own_pace.note_wait();
 }
 

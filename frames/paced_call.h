@@ -25,6 +25,8 @@ class PacedCall {
   bool is_lone() const { return automatic_lane_ != nullptr && automatic_lane_->leaves_lone_call(); }
   // `identity` tells the work from other sorts.
   void note_recorded(uint64_t identity) { recorded_ = identity; }
+  // Whether the work would be submitted at once, and by itself. If so, the driver is to have it.
+  bool is_new_opening(uint64_t identity) { return automatic_lane_ != nullptr && goes_while_timer_wakes(identity); }
   // It is a copy or fill that frames can take.
   void note_transfer() const;
 
@@ -32,6 +34,7 @@ class PacedCall {
 
  private:
   Lane* arrive(CUstream stream);
+  bool goes_while_timer_wakes(uint64_t identity);
   void leave();
 
   SharedLane held_;

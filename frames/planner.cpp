@@ -103,6 +103,7 @@ KernelShape shape_for(uint32_t entries, uint32_t most_units) {
 
 // No kernel's serial comes near these.
 uint64_t identity_of_batch(uint32_t bytes) { return ~uint64_t{bytes}; }
+constexpr uint64_t kIdentityOfPost = ~uint64_t{0};
 
 KernelCall Batch::take_call(Piece& piece, const TransferKernels& kernels) {
   const bool is_small = bytes_ <= kSmallBatchBytes;
@@ -195,7 +196,19 @@ void merge_transfers(Piece& piece, const TransferKernels* kernels, CUdeviceptr s
   piece.commands.erase(kept, piece.commands.end());
 }
 
+void add_post(Piece& piece, const TransferKernels& kernels, const Transfer& transfer) {
+  const uint64_t arguments[] = {transfer.to, transfer.from};
+  const Slice slice = piece.add_arguments(sizeof arguments);
+  memcpy(piece.arguments_at(slice).data(), arguments, sizeof arguments);
+  piece.commands.emplace_back(KernelCall{.function = kernels.post,
+                                         .identity = kIdentityOfPost,
+                                         .shape = {{1, 1, 1}, {transfer.width, 1, 1}, 0},
+                                         .may_start_early = kernels.wait_by_themselves,
+                                         .arguments = slice});
+}
+
 MergedTransfers transfers_merged_in(const Piece& piece, const KernelCall& call) {
+  if (call.identity == kIdentityOfPost) return {1, call.shape.block[0]};
   if (call.identity != identity_of_batch(call.arguments.size)) return {};
   MergedTransfers merged{.count = call.shape.grid[1]};
   for (uint32_t i = 0; i < merged.count; ++i) {

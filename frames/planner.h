@@ -21,6 +21,10 @@ bool needs_staging(const Piece& piece, const TransferKernels* kernels);
 // If it throws, the piece does what it did before.
 void merge_transfers(Piece& piece, const TransferKernels* kernels, CUdeviceptr staged);
 
+// Adds a call that posts the transfer's bytes to its target, which has a PostedByte for each. Either does or throws.
+inline constexpr size_t kMostPostedBytes = 256;
+void add_post(Piece& piece, const TransferKernels& kernels, const Transfer& transfer);
+
 struct MergedTransfers {
   uint32_t count = 0;
   size_t bytes = 0;

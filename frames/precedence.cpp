@@ -48,11 +48,11 @@ cudaError_t submit_lanes_ahead_of(Cause cause, CUstream stream, const Lane* own,
   }
   if (stream == CU_STREAM_LEGACY) {
     return submit_lanes(cause, nullptr, [](const Lane& lane) {
-      return lane.stream() != CU_STREAM_LEGACY && lane.meets_legacy && lane.has_work();
+      return lane.stream() != CU_STREAM_LEGACY && lane.meets_legacy && lane.must_hear_of_calls();
     });
   }
   if (legacy_lane_count.load(std::memory_order_acquire) == 0 || !meets()) return cudaSuccess;
-  return submit_lanes(cause, CU_STREAM_LEGACY, [](const Lane& lane) { return lane.has_work(); });
+  return submit_lanes(cause, CU_STREAM_LEGACY, [](const Lane& lane) { return lane.must_hear_of_calls(); });
 }
 
 // Sends the held rounds that `wanted` picks, without holding the table's lock.
@@ -119,6 +119,7 @@ void note_passed_through(Cause cause) {
 
 cudaError_t submit_lanes_before(const CallOrder& order) {
   const Cause cause = cause_of(order);
+  if (cause != Cause::kQuery && cause != Cause::kEvent) ++memory_changes;
   if (order.waits == CallOrder::Waits::kByPolling) {
     for (CUevent event : order.events) TRY(event != nullptr ? submit_rounds_naming(event) : cudaSuccess);
   } else if (order.reach != CallOrder::Reach::kOwn) {

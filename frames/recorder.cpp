@@ -133,8 +133,17 @@ bool Recorder::record(Transfer transfer, const MemoryWork& work) {
   });
 }
 
+bool Recorder::record_post(const Transfer& transfer) {
+  return record_with([&] {
+    add_post(recorded_, transfer_kernels_, transfer);
+    ++uncounted_;
+    return true;
+  });
+}
+
 Recorded Recorder::record(const EventWork& work, bool meets_legacy) {
   const std::lock_guard guard(lock_);
+  break_streak_locked();
   if (frame_ == nullptr || !can_record() || !planned_.empty()) return std::nullopt;
   lone_calls_.note_event();
   const TransferKernels* const kernels = has_transfer_kernels() ? &transfer_kernels_ : nullptr;
@@ -142,7 +151,7 @@ Recorded Recorder::record(const EventWork& work, bool meets_legacy) {
   const size_t command_count = recorded_.commands.size() + recorded_.frees.size();
   has_work_.store(true, std::memory_order_release);
   if (!followed_since_) followed_since_ = frame_->rounds().losses();
-  router_.forget_allocations();
+  note_work_may_finish();
   queries_.store(0, std::memory_order_relaxed);
   const bool is_held = frame_->rounds().hold(work, recorded_, {&sender_of_rounds_, meets_legacy});
   count_operations(is_held);
@@ -158,11 +167,6 @@ Recorded Recorder::record(const EventWork& work, bool meets_legacy) {
   // Waiting for an event can draw the stream into a capture.
   may_be_capturing_ = true;
   return frame_->rounds().make(work, command_count);
-}
-
-bool Recorder::leaves_lone_call() {
-  const std::lock_guard guard(lock_);
-  return lone_calls_.take_call() && !has_work();
 }
 
 // A lone call counts against automatic frames only now, since it might have been the first of a long step.

@@ -9,6 +9,7 @@
 #include "frames/launch_commands.h"
 #include "frames/memory_routes.h"
 #include "frames/pace.h"
+#include "frames/read_streak.h"
 #include "frames/sender.h"
 #include "frames/shared_frame.h"
 #include "frames/staging.h"
@@ -37,7 +38,7 @@ class Recorder {
   bool is_for(CUstream stream) const {
     return stream == stream_ && (stream != CU_STREAM_PER_THREAD || thread_ == this_thread());
   }
-  bool is_open() const { return is_open_.load(std::memory_order_relaxed); }
+  bool is_open() const { return is_open_.load(std::memory_order_acquire); }
   bool is_automatic() const { return is_automatic_.load(std::memory_order_relaxed); }
   // Some thread is recording or submitting.
   bool is_busy() const { return lock_.is_taken(); }
@@ -47,6 +48,8 @@ class Recorder {
   bool has_work() const { return has_work_.load(std::memory_order_acquire) || bypass_.holder() != nullptr; }
   // Only a hint: all its work is with the held rounds.
   bool has_only_rounds() const { return has_only_rounds_.load(std::memory_order_relaxed); }
+  // A call that is ordered with its stream must submit it.
+  bool must_hear_of_calls() const { return has_work() || streak_.is_on(); }
   bool has_transfer_kernels() const { return has_transfer_kernels_.load(std::memory_order_relaxed); }
   // Programs count on a call without "Async" in its name going ahead of later work on every stream.
   // Like has_work(), these acquire: a caller that finds nothing takes no lock, and must still follow the submission.
@@ -66,11 +69,20 @@ class Recorder {
   bool record_free(CUdeviceptr pointer, size_t bytes);
   bool may_allocate_ahead();
   // Call it before an automatic lane records a launch or a transfer. If true, the driver is to have that at once.
-  bool leaves_lone_call();
+  bool leaves_lone_call() { return lone_calls_.take_call() && !has_work(); }
   // For a pause after such a call, which the hold timer does not see.
   void end_step_if_empty();
   // Keeps pinned memory that recorded work may still use.
   void keep(StagingLease& lease);
+
+  // See read_streak.h. Call begin_read() once a read-back is recorded, and end_read() after its wait.
+  bool is_in_streak() const { return streak_.is_on(); }
+  bool record_post(const Transfer& transfer);
+  // Returns whether the streak is unbroken. If not, it may start one.
+  bool begin_read();
+  // Returns the same.
+  bool end_read(bool has_waited_in_driver);
+  void break_streak();
 
   // Before a driver call that is not recorded.
   cudaError_t submit(Cause cause);
@@ -104,6 +116,10 @@ class Recorder {
   bool can_record();
   bool is_outside_captures();
   void note_split(Cause cause);
+  void note_work_may_finish();
+  bool may_start_streak();
+  void break_streak_locked();
+  bool has_concurrent_managed_access();
   cudaError_t submit_before_call();
   cudaError_t submit_locked();
   cudaError_t leave_rounds();
@@ -148,8 +164,9 @@ class Recorder {
   uint64_t uncounted_ = 0;  // recorded operations that the report has not been told of
   PendingSplit split_;
   LoneCalls lone_calls_;
+  ReadStreak streak_;
   TransferKernels transfer_kernels_;
-  bool has_concurrent_managed_access_ = false;  // once the driver has said so
+  std::optional<bool> has_concurrent_managed_access_;
   StagingLease staging_;
   uint32_t unstaged_pieces_ = 0;
   Sender sender_;

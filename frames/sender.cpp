@@ -91,8 +91,10 @@ Sender::Habit& Sender::note_habit(uint64_t place, uint64_t signature) {
   if (habits_.size() == kMaxHabits && !habits_.contains(place)) habits_.clear();
   Habit& habit = habits_[place];
   if (habit.signature != signature && habit.streak != 0) {
+    // A first frame is cut wherever a kernel is new, so it says nothing of later ones.
+    if (std::exchange(habit.has_changed, true) || habit.streak > 1)
+      habit.patience = std::max(habit.patience, kPatienceAfterChange);
     habit.streak = 0;
-    habit.patience = std::max(habit.patience, kPatienceAfterChange);
   }
   habit.signature = signature;
   habit.streak = std::min<uint16_t>(habit.streak + 1, kMostPatience);

@@ -46,6 +46,7 @@ class Sender {
     uint64_t seen_at = 0;
     uint16_t streak = 0;
     uint16_t patience = 2;  // the streak that earns a graph
+    bool has_changed = false;
     bool shared_graph_differed = false;
   };
 

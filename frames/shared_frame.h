@@ -44,6 +44,8 @@ class SharedFrame {
 
   // An automatic frame has no end to report a loss, so a lane that leaves it hands over what it has yet to tell.
   std::atomic<cudaError_t> untold_loss{cudaSuccess};
+  // Set before any frame's is, and never cleared.
+  static inline std::atomic<bool> any_had_untold_loss{false};
 
  private:
   HeldRounds rounds_;

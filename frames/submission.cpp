@@ -17,12 +17,16 @@ cudaError_t fail_to_submit(cudaError_t error) {
 // transfers may become a kernel or a graph only beside a kernel of the program's, which does that anyway.
 bool Recorder::must_go_plainly(const Piece& piece) {
   const auto is_kernel = [](const Command& command) { return std::holds_alternative<KernelCall>(command); };
-  if (has_concurrent_managed_access_ || !piece.has_transfers || std::ranges::any_of(piece.commands, is_kernel))
-    return false;
-  int has = 0;
-  has_concurrent_managed_access_ =
-      current_device_attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, has) == cudaSuccess && has != 0;
-  return !has_concurrent_managed_access_;
+  return piece.has_transfers && !has_concurrent_managed_access() && std::ranges::none_of(piece.commands, is_kernel);
+}
+
+bool Recorder::has_concurrent_managed_access() {
+  if (!has_concurrent_managed_access_) {
+    int has = 0;
+    if (current_device_attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, has) == cudaSuccess)
+      has_concurrent_managed_access_ = has != 0;
+  }
+  return has_concurrent_managed_access_.value_or(false);
 }
 
 // The first pinned memory takes a millisecond, which a program that only uploads its input would not earn back.
@@ -81,6 +85,7 @@ cudaError_t Recorder::send_all() {
   ScopedContext scope;
   TRY(scope.enter_if_alive(context_));
   const RelaxedCapture relaxed;
+  streak_.note_stream_is_busy();
   if (!is_for(stream_)) {
     CUstream stream = nullptr;
     TRY(stand_in_->take_over(stream));
@@ -98,6 +103,8 @@ cudaError_t Recorder::send_all() {
 void Recorder::note_split(Cause cause) {
   if (!recorded_.commands.empty()) split_.note(cause);
   if (followed_since_) frame_->rounds().note_interruption();
+  // The GPU is about to be idle, as at a frame's start.
+  if (cause == Cause::kWait) limit_ = kFirstPieceLimit;
 }
 
 void Recorder::count_operations(bool are_held) {
@@ -135,8 +142,13 @@ cudaError_t Recorder::leave_rounds() {
   return cudaSuccess;
 }
 
+// The host may then free its memory with the bare driver API. Automatic frames are on only where no code does that.
+void Recorder::note_work_may_finish() {
+  if (!is_automatic()) router_.forget_allocations();
+}
+
 cudaError_t Recorder::submit_locked() {
-  router_.forget_allocations();
+  note_work_may_finish();
   bypass_.note_submitted();
   const bool has_own_stand_in = stand_in_ && is_for(stream_);
   if (has_own_stand_in && !has_work_) stand_in_->forget_mark();
@@ -158,6 +170,7 @@ cudaError_t Recorder::submit_locked() {
 cudaError_t Recorder::submit_before_call() {
   if (std::exchange(watcher_, nullptr) == this_thread()) check_for_bypass();
   may_be_capturing_ = true;
+  if (streak_.is_on() && !streak_.is_read_by(this_thread())) break_streak_locked();
   return submit_locked();
 }
 
@@ -234,8 +247,10 @@ cudaError_t Recorder::close(Submission& how) {
 // All under the lock: the frame's end waits for that, and another thread may close the lane and open it for itself.
 void Recorder::leave_frame_locked() {
   if (frame_ == nullptr) return;
-  if (is_automatic() && loss_ != cudaSuccess && !is_beyond_cleanup(loss_))
+  if (is_automatic() && loss_ != cudaSuccess && !is_beyond_cleanup(loss_)) {
+    SharedFrame::any_had_untold_loss = true;
     frame_->untold_loss = std::exchange(loss_, cudaSuccess);
+  }
   Submission how = Submission::kNone;
   const cudaError_t error = close_locked(how);
   frame_->note({error, how});

@@ -27,10 +27,15 @@ inline constexpr uint32_t kLargeBatchBytes = 1024;
 // Snapshots patch nothing, and take as many entries as fit a launch.
 inline constexpr uint32_t kBulkBatchBytes = 4080;
 
+// What the posting kernel writes for each byte: its value, and the sign that it has come.
+using PostedByte = uint16_t;
+inline constexpr PostedByte kHasCome = 256;
+
 struct TransferKernels {
   CUfunction small = nullptr;
   CUfunction large = nullptr;
   CUfunction bulk = nullptr;
+  CUfunction post = nullptr;
   bool wait_by_themselves = false;  // for the kernel before them
 };
 

@@ -1,5 +1,6 @@
 #include "frames/transfer_kernels.h"
 
+#include <array>
 #include <bit>
 #include <boost/container/flat_map.hpp>
 #include <chrono>
@@ -14,14 +15,24 @@
 namespace cudart_lite_impl {
 namespace {
 
-static_assert(kSmallBatchBytes == 256 && kLargeBatchBytes == 1024 && kBulkBatchBytes == 4080);
+static_assert(kSmallBatchBytes == 256 && kLargeBatchBytes == 1024 && kBulkBatchBytes == 4080 && kHasCome == 256);
 #define TRANSFER_KERNELS_PTX(wait)                                \
   TRANSFER_KERNEL_PTX("cudart_lite_transfer_small", "256", wait)  \
   TRANSFER_KERNEL_PTX("cudart_lite_transfer_large", "1024", wait) \
-  TRANSFER_KERNEL_PTX("cudart_lite_transfer_bulk", "4080", wait)
+  TRANSFER_KERNEL_PTX("cudart_lite_transfer_bulk", "4080", wait)  \
+  POST_KERNEL_PTX("cudart_lite_post", wait)
 constexpr const char* kCode = ".version 7.0\n.target sm_52\n.address_size 64\n" TRANSFER_KERNELS_PTX("");
 constexpr const char* kCodeThatWaits =
     ".version 7.8\n.target sm_90\n.address_size 64\n" TRANSFER_KERNELS_PTX("griddepcontrol.wait;\n");
+
+struct BuiltIn {
+  const char* name;
+  CUfunction TransferKernels::*function;
+};
+constexpr BuiltIn kBuiltIns[] = {{"cudart_lite_transfer_small", &TransferKernels::small},
+                                 {"cudart_lite_transfer_large", &TransferKernels::large},
+                                 {"cudart_lite_transfer_bulk", &TransferKernels::bulk},
+                                 {"cudart_lite_post", &TransferKernels::post}};
 
 struct InContext {
   ContextRef context;
@@ -51,8 +62,10 @@ struct BuiltIns {
   }
 };
 
+using KernelHandles = std::array<CUkernel, std::size(kBuiltIns)>;
+
 // Compiles them, which takes a tenth of a second until the driver has cached the result.
-cudaError_t find_kernels(bool that_wait, CUkernel& small, CUkernel& large, CUkernel& bulk) {
+cudaError_t find_kernels(bool that_wait, KernelHandles& handles) {
   std::atomic<CUlibrary>& library = that_wait ? global<BuiltIns>().waiting : global<BuiltIns>().plain;
   if (library == nullptr) {
     CUlibrary loaded = nullptr;
@@ -60,9 +73,8 @@ cudaError_t find_kernels(bool that_wait, CUkernel& small, CUkernel& large, CUker
     TRY(cu::LibraryLoadData(&loaded, that_wait ? kCodeThatWaits : kCode, nullptr, nullptr, 0, nullptr, nullptr, 0));
     if (!library.compare_exchange_strong(none, loaded)) TRY(cu::LibraryUnload.unordered(loaded));
   }
-  TRY(cu::LibraryGetKernel(&small, library, "cudart_lite_transfer_small"));
-  TRY(cu::LibraryGetKernel(&large, library, "cudart_lite_transfer_large"));
-  return cu::LibraryGetKernel(&bulk, library, "cudart_lite_transfer_bulk");
+  for (size_t i = 0; i < handles.size(); ++i) TRY(cu::LibraryGetKernel(&handles[i], library, kBuiltIns[i].name));
+  return cudaSuccess;
 }
 
 // A driver before 12.5 cannot tell, and is taken to be idle.
@@ -86,18 +98,14 @@ bool becomes_idle(const ContextRef& context, std::chrono::microseconds patience)
 template <class MayWait>
 cudaError_t load(const ContextRef& context, MayWait may_wait) {
   const RelaxedCapture relaxed;
-  CUkernel small = nullptr;
-  CUkernel large = nullptr;
-  CUkernel bulk = nullptr;
+  KernelHandles handles{};
   int major = 0;
   TRY(current_device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, major));
   TransferKernels kernels{.wait_by_themselves = major >= 9};
   if (!may_wait()) return cudaSuccess;
-  TRY(find_kernels(kernels.wait_by_themselves, small, large, bulk));
+  TRY(find_kernels(kernels.wait_by_themselves, handles));
   if (!may_wait()) return cudaSuccess;
-  TRY(cu::KernelGetFunction(&kernels.small, small));
-  TRY(cu::KernelGetFunction(&kernels.large, large));
-  TRY(cu::KernelGetFunction(&kernels.bulk, bulk));
+  for (size_t i = 0; i < handles.size(); ++i) TRY(cu::KernelGetFunction(&(kernels.*kBuiltIns[i].function), handles[i]));
   BuiltIns& built_ins = global<BuiltIns>();
   const std::lock_guard lock(built_ins.mutex);
   built_ins.entry_for(context).kernels = kernels;

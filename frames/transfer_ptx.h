@@ -1,6 +1,7 @@
-// The built-in kernel. Its one argument is a TransferBatch, and row y of its grid carries out entry y.
+// The built-in kernels.
 #pragma once
 
+// Its one argument is a batch, and row y of its grid carries out entry y.
 // The offsets are those of BatchEntry. Every thread runs `wait` before it touches memory or ends, and as late as it
 // can, since all before that overlaps the kernel that it waits for.
 #define TRANSFER_KERNEL_PTX(name, bytes, wait)                                                                       \
@@ -56,4 +57,22 @@
   "bra next;\n"                                                                                                      \
   "end:\n" wait                                                                                                      \
   "ret;\n"                                                                                                           \
+  "}\n"
+
+// Thread x writes byte x to the host as a PostedByte. The fence first shows the host all that earlier work has written.
+#define POST_KERNEL_PTX(name, wait)              \
+  ".visible .entry " name                        \
+  "(.param .u64 target, .param .u64 origin) {\n" \
+  ".reg .b32 index, value;\n"                    \
+  ".reg .b64 to, from;\n"                        \
+  "ld.param.u64 to, [target];\n"                 \
+  "ld.param.u64 from, [origin];\n"               \
+  "mov.u32 index, %tid.x;\n"                     \
+  "mad.wide.u32 to, index, 2, to;\n"             \
+  "mad.wide.u32 from, index, 1, from;\n" wait    \
+  "ld.global.u8 value, [from];\n"                \
+  "membar.sys;\n"                                \
+  "or.b32 value, value, 256;\n"                  \
+  "st.volatile.global.u16 [to], value;\n"        \
+  "ret;\n"                                       \
   "}\n"

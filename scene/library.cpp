@@ -33,8 +33,19 @@ cudaError_t Library::load(const ImageCode& code) {
   TRY(cu::LibraryLoadData(&loaded, code.get(), nullptr, nullptr, 0, &option, &value, code.is_permanent() ? 1 : 0));
   handle_ = loaded;
   may_omit_references_ = may_omit_unused_references(code.get());
+  unread_code_ = code.get();
+  // Any other may be gone later, and has just been copied anyway.
+  if (!code.is_permanent()) may_print();
   if (is_private_) load_ = ++private_loads;
   return cudaSuccess;
+}
+
+bool Library::may_print() {
+  if (const void* code = unread_code_) {
+    may_print_ = cudart_lite_impl::may_print(code);
+    unread_code_ = nullptr;
+  }
+  return may_print_;
 }
 
 cudaError_t Library::unload() {

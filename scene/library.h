@@ -47,6 +47,8 @@ class Library {
   // Waits for running kernels, unless the code must stay: see unloading.h. After an error it may be tried again.
   cudaError_t unload();
   CUlibrary handle() const { return handle_; }
+  // False only if none of its kernels calls printf. The first call may read all of the code.
+  bool may_print();
 
   bool is_loaded_in(ContextId context);
   // These two load it into `context`, which is current.
@@ -84,6 +86,8 @@ class Library {
   uint64_t load_ = 0;  // its place in private_loads
   CUlibrary handle_ = nullptr;
   bool may_omit_references_ = false;
+  std::atomic<const void*> unread_code_{nullptr};  // until `may_print_` is known
+  std::atomic<bool> may_print_{true};
   std::atomic<bool> has_bindings_{false};
   std::atomic<bool> is_handed_out_{false};
   std::mutex mutex_;

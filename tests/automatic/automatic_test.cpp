@@ -93,6 +93,17 @@ TEST_F(Automatic, StartWorkThatNoCallFollows) {
   }
 }
 
+// No step has begun with these kernels, and none of them has to wait for the timer to wake.
+TEST_F(Automatic, PassOnWhatIsNewWhileTheirThreadSleeps) {
+  for (int stage = 0; stage < kStages; ++stage) launch_stage(stage, words_, stream_);
+  for (int stage = 0; stage < kStages && !report_says("was waking"); ++stage) {
+    forget_lone_steps();
+    std::this_thread::sleep_for(50ms);
+    launch_stage(stage, words_, stream_);
+  }
+  EXPECT_TRUE(report_says("was waking"));
+}
+
 TEST_F(Automatic, StartTheWorkOfAThreadThatHasEnded) {
   int total = 0;
   for (cudaStream_t stream : {stream_, cudaStreamLegacy, cudaStreamPerThread}) {
@@ -190,11 +201,12 @@ TEST_F(Automatic, FollowTheProgramIntoOtherContexts) {
     ASSERT_OK(cudaMallocHost(reinterpret_cast<void**>(&total), sizeof *total));
     *total = 0;
     const cudartLiteFrameCounters before = frame_counters();
-    for (int i = 0; i < 4; ++i) launch_add(total, 1, nullptr);
-    EXPECT_TRUE(becomes(total, 4));
+    // More than go by while the timer wakes.
+    for (int i = 0; i < 20; ++i) launch_add(total, 1, nullptr);
+    EXPECT_TRUE(becomes(total, 20));
     ASSERT_EQ(cuCtxSetCurrent(first), CUDA_SUCCESS);
     ASSERT_OK(cudaDeviceSynchronize());
-    EXPECT_EQ(counted_since(before).recorded, 3U);
+    EXPECT_GE(counted_since(before).recorded, 3U);
     ASSERT_EQ(cuCtxDestroy(own), CUDA_SUCCESS);
   }
   EXPECT_TRUE(records());

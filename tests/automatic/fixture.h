@@ -54,14 +54,18 @@ class ColdAutomatic : public ColdSteps {
     EXPECT_OK(cudaEventDestroy(event));
   }
 
-  // Whether launches are recorded, once the driver has seen their kernel.
+  // Whether launches are recorded, once the driver has seen their kernel. The first of a new kind of step are not while
+  // the timer wakes, so it tries again.
   bool records() {
     add(0);
-    forget_lone_steps();
-    const cudartLiteFrameCounters before = frame_counters();
-    add(0, 3);
-    word();
-    return counted_since(before).recorded == 3;
+    for (int tries = 0; tries < 10; ++tries) {
+      forget_lone_steps();
+      const cudartLiteFrameCounters before = frame_counters();
+      add(0, 3);
+      word();
+      if (counted_since(before).recorded == 3) return true;
+    }
+    return false;
   }
 
   // The library sees no call. The driver's wait only hurries the simulator.

@@ -24,7 +24,9 @@ TEST_F(Automatic, HoldNoCallThatHasBeenAloneInItsStep) {
     return counted_since(before).recorded;
   };
   forget_lone_steps();
-  for (int step = 0; step < 20; ++step) EXPECT_EQ(recorded_in_step(1), step < 4 ? 1U : 0U) << step;
+  for (int step = 0; step < 4; ++step) recorded_in_step(1);
+  EXPECT_FALSE(report_says("one call each"));
+  for (int step = 4; step < 20; ++step) EXPECT_EQ(recorded_in_step(1), 0U) << step;
   EXPECT_TRUE(report_says("one call each"));
   // A stall ends a step, and a rest may begin, so this gets more than one try.
   EXPECT_TRUE(comes_true([&] {

@@ -1,6 +1,6 @@
 # Frames as a program sees them. Each test has a process to itself, and runs once for each kind of frame.
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(framed_steps_test ${sources} kernels.cu)
+add_executable(framed_steps_test ${sources} kernels.cu printer.cu)
 set_source_files_properties(kernels.cu PROPERTIES COMPILE_OPTIONS "-Xptxas=-suppress-stack-size-warning;-Xcompiler=-Wno-psabi")
 target_link_libraries(framed_steps_test PRIVATE isolated_main test_support CUDA::cuda_driver)
 set_target_properties(framed_steps_test PROPERTIES SKIP_BUILD_RPATH ON)
@@ -9,7 +9,7 @@ add_library(frames_plugin MODULE plugin.cu)
 target_link_libraries(frames_plugin PRIVATE cudart_lite_options)
 cudart_lite_replace_runtime(frames_plugin)
 add_dependencies(framed_steps_test frames_plugin)
-set(threaded Jobs*:Rounds*:Lifetimes*:Streams*)
+set(threaded Jobs*:Rounds*:Lifetimes*:Streams*:ReadBacks*)
 cudart_lite_discover_tests(framed_steps_test FILTER ${threaded}-*Plugin* ${silent_exit} LABELS asan tsan toolkit)
 # Like the other tests of plug-ins, it is not run under the sanitizers.
 cudart_lite_discover_tests(framed_steps_test FILTER *Plugin* ${silent_exit} LABELS toolkit)

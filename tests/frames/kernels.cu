@@ -53,6 +53,12 @@ __global__ void slow_store(int* out, int value) {
   *out = value;
 }
 
+__global__ void spread(int* out, int value) { out[blockIdx.x * blockDim.x + threadIdx.x] = value; }
+
+__global__ void trap_if(bool wanted) {
+  if (wanted) __trap();
+}
+
 constexpr int kHugeWords = CUDART_VERSION >= 12010 ? 7000 : 1000;
 struct Huge {
   int words[kHugeWords];
@@ -149,3 +155,9 @@ void launch_sweep(const int* data, size_t count, cudaStream_t stream) {
 void launch_latency(const int* data, size_t count, int* cycles, cudaStream_t stream) {
   latency<<<1, 1, 0, stream>>>(data, count, cycles);
 }
+
+void launch_spread(int* out, int count, int value, cudaStream_t stream) {
+  spread<<<count / 16, 16, 0, stream>>>(out, value);
+}
+
+void launch_trap_if(bool wanted, cudaStream_t stream) { trap_if<<<1, 1, 0, stream>>>(wanted); }

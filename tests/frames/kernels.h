@@ -14,6 +14,11 @@ void launch_recursion(int* out, int depth, cudaStream_t stream);
 // Sets *mine, waits up to five seconds for *theirs, and stores what it then saw.
 void launch_meeting(int* mine, const int* theirs, int* saw, cudaStream_t stream);
 void launch_slow_store(int* out, int value, cudaStream_t stream);
+// Stores `value` in each of `count` words, which is a multiple of 16, from many blocks.
+void launch_spread(int* out, int count, int value, cudaStream_t stream);
+void launch_trap_if(bool wanted, cudaStream_t stream);
+// Prints "device NUMBER".
+void launch_say(int number, cudaStream_t stream);
 
 // Each stores 3 * value, from arguments that are huge or oddly aligned.
 void launch_huge_arguments(int* out, int value, cudaStream_t stream);

@@ -19,18 +19,19 @@ class Pacing : public testing::Test {
   Calls step(int calls, const Gaps& gaps = {}, std::chrono::nanoseconds usual = 100ns) {
     Calls submitting;
     for (int call = 0; call < calls; ++call) {
-      pace_.arrive(now_, slow_);
-      if (pace_.record(call % 3, slow_)) submitting.push_back(call);
+      pace_.arrive(now_, known_);
+      if (pace_.record(call % 3, known_, call >= calls_until_timer_wakes_)) submitting.push_back(call);
       pace_.leave(now_);
       now_ += gaps.contains(call) ? gaps.at(call) : usual;
     }
-    pace_.arrive(now_, slow_);
+    pace_.arrive(now_, known_);
     pace_.note_wait();
     return submitting;
   }
 
   cudart_lite_impl::Pace pace_;
-  cudart_lite_impl::SlowPlaces slow_;
+  cudart_lite_impl::KnownPlaces known_;
+  int calls_until_timer_wakes_ = 0;
   cudart_lite_impl::Moment now_;
 };
 
@@ -57,11 +58,11 @@ TEST_F(Pacing, ForgetsAPauseThatHasGone) {
 }
 
 TEST_F(Pacing, NoticesAPauseAfterACallThatRecordedNothing) {
-  pace_.record(0, slow_);
+  pace_.record(0, known_, true);
   pace_.leave(now_);
-  EXPECT_FALSE(pace_.arrive(now_ + 100ns, slow_));
-  EXPECT_FALSE(pace_.arrive(now_ + 200ns, slow_));
-  EXPECT_TRUE(pace_.arrive(now_ + 1ms, slow_));
+  EXPECT_FALSE(pace_.arrive(now_ + 100ns, known_));
+  EXPECT_FALSE(pace_.arrive(now_ + 200ns, known_));
+  EXPECT_TRUE(pace_.arrive(now_ + 1ms, known_));
 }
 
 TEST_F(Pacing, HoldsNoWorkForLongWhenEveryCallIsSlow) {
@@ -71,6 +72,20 @@ TEST_F(Pacing, HoldsNoWorkForLongWhenEveryCallIsSlow) {
     for (const int call : step(100, {}, kGap)) EXPECT_LE((call - std::exchange(first_held, call + 1)) * kGap, 70us);
     EXPECT_GE(first_held, 92);
   }
+}
+
+TEST_F(Pacing, UntilTheTimerWakesHoldsWorkOnlyWhereMoreHasFollowed) {
+  calls_until_timer_wakes_ = 3;
+  EXPECT_EQ(step(20, {{1, 200us}}), Calls({0, 1, 2}));
+  EXPECT_EQ(step(20), Calls({1, 2}));
+  calls_until_timer_wakes_ = 15;
+  EXPECT_EQ(step(20), Calls());
+}
+
+TEST_F(Pacing, GivesUpOnATimerThatDoesNotWake) {
+  calls_until_timer_wakes_ = 1000;
+  EXPECT_EQ(step(1000).size(), 8U);
+  EXPECT_EQ(step(1000), Calls());
 }
 
 TEST(LoneCalls, AreMadeAtOnceUntilAStepHasMore) {
