@@ -87,14 +87,15 @@ void time_row(const Row& row) {
          plain / automatic.percentile(50), unframed.percentile(99) / automatic.percentile(99));
 }
 
-// The host polls where no pause has been seen before, so only the timer can submit the kernel.
+// The host polls where no pause has been seen before.
 std::vector<double> time_unforeseen_polls(Way way, int idle_microseconds) {
   require_lite(additions().set_automatic_frames(way == Way::kAutomatic));
   Contender polling(way, {Shape::kUnforeseenPolling});
   std::vector<double> times(400);
   for (double& time : times) {
     std::this_thread::sleep_for(std::chrono::microseconds(idle_microseconds));
-    time = polling.step().host;
+    const StepTimes step = polling.step();
+    time = step.done - step.host;
   }
   std::ranges::sort(times);
   return times;
@@ -105,7 +106,7 @@ void compare_unforeseen_polls(int idle_microseconds) {
   const std::vector<double> held = time_unforeseen_polls(Way::kAutomatic, idle_microseconds);
   const auto at = [](const std::vector<double>& times, size_t percent) { return times[times.size() * percent / 100]; };
   printf(
-      "from the first launch until the host sees the last, after %d us idle: none %.0f p99 %.0f | automatic %.0f p99 "
+      "from the last launch until the host has seen it run, after %d us idle: none %.0f p99 %.0f | automatic %.0f p99 "
       "%.0f\n",
       idle_microseconds, at(plain, 50), at(plain, 99), at(held, 50), at(held, 99));
 }

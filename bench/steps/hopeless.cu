@@ -30,7 +30,10 @@ class Hopeless : public StreamSimulation {
   }
 
   cudaStream_t frame_stream() const override { return cudartLiteAllStreams; }
-  void wait() override { require(cudaDeviceSynchronize()); }
+  void wait() override {
+    if (recipe_.shape == Shape::kUnforeseenPolling) poll();
+    require(cudaDeviceSynchronize());
+  }
 
   void step(unsigned number) override {
     switch (recipe_.shape) {
@@ -40,7 +43,7 @@ class Hopeless : public StreamSimulation {
         return launch_and_poll();
       case Shape::kUnforeseenPolling:
         launch_sequence(number);
-        return launch_and_poll();
+        return launch(stream_, 0, posted_.get());
       case Shape::kUnrecorded:
         return launch_between_other_calls();
       case Shape::kManyStreams:
@@ -70,6 +73,10 @@ class Hopeless : public StreamSimulation {
 
   void launch_and_poll() {
     launch(stream_, 0, posted_.get());
+    poll();
+  }
+
+  void poll() {
     recipe_.flush();
     for (const Stopwatch watch; __atomic_load_n(posted_.get(), __ATOMIC_RELAXED) != launches_;) {
       if (watch.microseconds() > 5e6) throw std::runtime_error("a kernel never ran");
