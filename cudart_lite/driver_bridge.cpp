@@ -172,10 +172,9 @@ class CallMaker {
 
 cudaError_t CallMaker::in_order() const {
   const Ordering ordering = call_.ordering;
-  if (ordering == Ordering::kPassive || (!may_wait(ordering) && !any_frame_is_open())) return call_.make();
   std::optional<ChangeCount::Change> change;
-  if (ordering == Ordering::kSetting) change.emplace(setting_changes);
-  if (ordering == Ordering::kUnloading) change.emplace(code_unloads);
+  if (is_counted(ordering)) change.emplace(count_of(ordering));
+  if (ordering == Ordering::kPassive || (!may_wait(ordering) && !any_frame_is_open())) return call_.make();
   return call_after_frames(ordering, call_.order, call_.make);
 }
 

@@ -36,8 +36,8 @@ struct DriverFunction<Id, Order, CUresult (*)(Parameters...)> {
   using Function = CUresult (*)(Parameters...);
 
   cudaError_t operator()(Parameters... arguments) const {
-    if constexpr (Order == Ordering::kSetting || Order == Ordering::kUnloading) {
-      const ChangeCount::Change change(Order == Ordering::kSetting ? setting_changes : code_unloads);
+    if constexpr (is_counted(Order)) {
+      const ChangeCount::Change change(count_of(Order));
       return ordered(arguments...);
     } else {
       return ordered(arguments...);

@@ -15,10 +15,25 @@
 namespace cudart_lite_impl {
 
 // See functions.def.
-enum class Ordering { kSetting, kUnloading, kOrdered, kLocal, kLoading, kQueued, kQuery, kLocalQuery, kPassive };
+enum class Ordering {
+  kSetting,
+  kUnloading,
+  kOrdered,
+  kLocal,
+  kLoading,
+  kQueued,
+  kStreamSetting,
+  kQuery,
+  kLocalQuery,
+  kPassive
+};
+
+constexpr bool is_queued(Ordering ordering) {
+  return ordering == Ordering::kQueued || ordering == Ordering::kStreamSetting;
+}
 
 constexpr bool may_wait(Ordering ordering) {
-  return ordering != Ordering::kQueued && ordering != Ordering::kQuery && ordering != Ordering::kLocalQuery &&
+  return !is_queued(ordering) && ordering != Ordering::kQuery && ordering != Ordering::kLocalQuery &&
          ordering != Ordering::kPassive;
 }
 
@@ -39,7 +54,7 @@ struct CallOrder {
 template <class... Parameters>
 CallOrder order_of_call(Ordering ordering, Parameters... arguments) {
   CallOrder order{CallOrder::Reach::kStream, CallOrder::Waits::kMaybe};
-  if (ordering == Ordering::kQueued) order.waits = CallOrder::Waits::kNever;
+  if (is_queued(ordering)) order.waits = CallOrder::Waits::kNever;
   if (ordering == Ordering::kQuery || ordering == Ordering::kLocalQuery) order.waits = CallOrder::Waits::kByPolling;
   if ((std::is_same_v<Parameters, CUstream> + ... + 0) != 1) order.reach = CallOrder::Reach::kAll;
   if (ordering == Ordering::kLocal || ordering == Ordering::kLoading || ordering == Ordering::kLocalQuery)
@@ -139,5 +154,15 @@ class ChangeCount {
 
 inline constinit ChangeCount setting_changes;
 inline constinit ChangeCount code_unloads;
+inline constinit ChangeCount stream_setting_changes;
+
+constexpr bool is_counted(Ordering ordering) {
+  return ordering == Ordering::kSetting || ordering == Ordering::kUnloading || ordering == Ordering::kStreamSetting;
+}
+// For such an ordering.
+inline ChangeCount& count_of(Ordering ordering) {
+  if (ordering == Ordering::kSetting) return setting_changes;
+  return ordering == Ordering::kUnloading ? code_unloads : stream_setting_changes;
+}
 
 }  // namespace cudart_lite_impl

@@ -59,8 +59,7 @@ NEVER_INLINE CUresult call_through_library(Parameters... arguments, const Origin
   const auto make = [&] { return function(arguments...); };
   if constexpr (kMattersOnlyInFrames<decltype(names::purpose_of(Name(), zero, arguments...))>) {
     const HostCall plain(make);
-    if (ordering != Ordering::kSetting && ordering != Ordering::kUnloading &&
-        DRIVER_BRIDGE.call_outside_frames(plain, may_wait(ordering)))
+    if (!is_counted(ordering) && DRIVER_BRIDGE.call_outside_frames(plain, may_wait(ordering)))
       return static_cast<CUresult>(plain.result());
   }
   return DRIVER_BRIDGE.call({original.name, ordering, order_of_call(ordering, spell_out(arguments, zero)...),

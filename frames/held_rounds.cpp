@@ -43,7 +43,7 @@ void HeldRounds::forget() {
   order_.clear();
   if (std::exchange(owes_a_graph_, false)) order_.expect_no_events();
   commands_.clear();
-  for (KnownTraits& known : traits_) known.stream = nullptr;
+  for (KnownTraits& known : traits_) known.forget();
   sent_calls_ = sent_commands_ = 0;
   has_failed_ = false;
   calls_followed_ = 0;
@@ -103,14 +103,6 @@ void HeldRounds::send_if_enough() {
 void HeldRounds::release_sent_calls() {
   commands_.drop_first(commands_of(sent_calls_));
   order_.release(std::exchange(sent_calls_, 0));
-}
-
-// Null if the driver does not say.
-const StreamTraits* HeldRounds::traits_of(const ForkJoin::Call& call) {
-  auto& [stream, traits] = traits_[call.stream];
-  if (stream != call.work.stream)
-    stream = read_traits(call.work.stream, traits) == cudaSuccess ? call.work.stream : nullptr;
-  return stream != nullptr ? &traits : nullptr;
 }
 
 // Its nodes take their traits and their order with the legacy stream from the root, so all its streams must be alike.

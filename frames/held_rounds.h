@@ -54,11 +54,6 @@ class HeldRounds {
   uint32_t losses() const { return losses_; }
 
  private:
-  struct KnownTraits {
-    CUstream stream = nullptr;
-    StreamTraits traits;
-  };
-
   bool may_follow();
   void look_at_new_side(const EventWork& work, size_t command_count);
   void note_graph_sent();
@@ -67,7 +62,7 @@ class HeldRounds {
   cudaError_t send_calls(size_t calls, bool as_graph);
   cudaError_t send_one_by_one(size_t calls);
   bool send_graph(size_t calls);
-  const StreamTraits* traits_of(const ForkJoin::Call& call);
+  const StreamTraits* traits_of(const ForkJoin::Call& call) { return traits_[call.stream].of(call.work.stream); }
   void release_sent_calls();
   size_t commands_of(size_t calls) const;
   void forget();
@@ -82,7 +77,6 @@ class HeldRounds {
   bool sees_every_call_ = false;
   ForkJoin order_;
   std::array<Member, ForkJoin::kMaxStreams> members_{};
-  // Only a call that stops the following can change them.
   std::array<KnownTraits, ForkJoin::kMaxStreams> traits_{};
   Piece commands_;  // of the held calls
   size_t limit_ = 0;

@@ -58,6 +58,7 @@ void Recorder::open(std::shared_ptr<SharedFrame> frame) {
   is_automatic_ = frame_ != nullptr && frame_->is_automatic();
   empty_restarts_ = 0;
   router_.forget_allocations();
+  traits_.forget();
   start_frame();
   split_.drop();
   bypass_.start_frame();

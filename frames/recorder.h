@@ -157,6 +157,7 @@ class Recorder {
 
   SpinLock lock_;
   Router router_;
+  KnownTraits traits_;
   Piece recorded_;
   Piece planned_;  // comes before `recorded_`; empty except while it is sent, or after that has failed
   size_t sent_ = 0;

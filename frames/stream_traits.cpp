@@ -40,4 +40,14 @@ cudaError_t read_traits(CUstream stream, StreamTraits& traits) {
   return cudaSuccess;
 }
 
+const StreamTraits* KnownTraits::of(CUstream stream) {
+  const std::optional<uint32_t> changes = stream_setting_changes.settled();
+  if (changes && changes == changes_ && stream == stream_) return &traits_;
+  forget();
+  if (read_traits(stream, traits_) != cudaSuccess) return nullptr;
+  stream_ = stream;
+  changes_ = changes;
+  return &traits_;
+}
+
 }  // namespace cudart_lite_impl

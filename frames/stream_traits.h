@@ -16,4 +16,18 @@ struct StreamTraits {
 
 cudaError_t read_traits(CUstream stream, StreamTraits& traits);
 
+// Those of the stream that was last asked about. Asking the driver takes a lock that other threads' launches hold.
+class KnownTraits {
+ public:
+  // Null if the driver does not say.
+  const StreamTraits* of(CUstream stream);
+  // Call it whenever the stream may go, or be changed by a call that we cannot see.
+  void forget() { changes_.reset(); }
+
+ private:
+  CUstream stream_ = nullptr;
+  std::optional<uint32_t> changes_;
+  StreamTraits traits_;
+};
+
 }  // namespace cudart_lite_impl

@@ -94,8 +94,7 @@ cudaError_t Recorder::send_all() {
     return error;
   }
   if (stand_in_) TRY(stand_in_->rejoin());
-  StreamTraits traits;
-  const cudaError_t error = send_to(stream_, read_traits(stream_, traits) == cudaSuccess ? &traits : nullptr);
+  const cudaError_t error = send_to(stream_, traits_.of(stream_));
   if (error != cudaSuccess && stand_in_) (void)stand_in_->mark();
   return error;
 }
@@ -170,8 +169,11 @@ cudaError_t Recorder::submit_locked() {
 cudaError_t Recorder::submit_before_call() {
   if (std::exchange(watcher_, nullptr) == this_thread()) check_for_bypass();
   may_be_capturing_ = true;
-  if (streak_.is_on() && !streak_.is_read_by(this_thread())) break_streak_locked();
-  return submit_locked();
+  if (streak_.is_read_by(this_thread())) return submit_locked();
+  break_streak_locked();
+  const cudaError_t error = submit_locked();
+  if (!is_automatic()) traits_.forget();
+  return error;
 }
 
 cudaError_t Recorder::submit(Cause cause) {

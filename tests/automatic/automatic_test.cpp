@@ -263,6 +263,27 @@ TEST_F(Automatic, NoticeALibraryThatIsOpenedAfterACallThatIsNotRecorded) {
   EXPECT_OK(cudaEventDestroy(event));
 }
 
+TEST_F(SimulatedAutomatic, FollowAStreamsAttributes) {
+  const Stream without;
+  cudaStreamAttrValue value{};
+  value.accessPolicyWindow = {words_, sizeof(int), 1, cudaAccessPropertyPersisting, cudaAccessPropertyStreaming};
+  const auto window_in_graph = [&] {
+    cudartLiteSimulatorKernelSettings last{};
+    for (int steps = 0; steps < 1000 && !last.in_graph; ++steps) {
+      add(1, 12);
+      word();
+      EXPECT_TRUE(SIMULATOR(LastKernel)("add", &last));
+    }
+    EXPECT_TRUE(last.in_graph);
+    return last.window;
+  };
+  EXPECT_EQ(window_in_graph(), nullptr);
+  ASSERT_OK(cudaStreamSetAttribute(stream_, cudaStreamAttributeAccessPolicyWindow, &value));
+  EXPECT_EQ(window_in_graph(), words_);
+  ASSERT_OK(cudaStreamCopyAttributes(stream_, without));
+  EXPECT_EQ(window_in_graph(), nullptr);
+}
+
 TEST_F(SimulatedAutomatic, PinMemoryOnlyForAProgramThatKeepsUploading) {
   const DeviceInts data(1024);
   const uint64_t before = SIMULATOR(Calls)("cuMemHostAlloc");
