@@ -91,6 +91,7 @@ void time_row(const Row& row) {
 std::vector<double> time_unforeseen_polls(Way way, int idle_microseconds) {
   require_lite(additions().set_automatic_frames(way == Way::kAutomatic));
   Contender polling(way, {Shape::kUnforeseenPolling});
+  for (int i = 0; i < 300; ++i) polling.step();  // builds the chains
   std::vector<double> times(400);
   for (double& time : times) {
     std::this_thread::sleep_for(std::chrono::microseconds(idle_microseconds));

@@ -29,7 +29,8 @@ const SharedLane& LaneTable::open_lane(CUstream stream, const ContextRef& contex
   if (known != idle.rend()) idle.erase(std::next(known).base());
   lane->is_shared = frame != nullptr;
   lane->meets_legacy = meets_legacy(stream);
-  lane->open(frame);
+  lane->open(frame, frame == nullptr && own_lanes == nullptr && own_lane_count != 0);
+  if (frame == nullptr) ++own_lane_count;
   if (stream == CU_STREAM_LEGACY) ++legacy_lane_count;
   return lane;
 }
@@ -49,6 +50,7 @@ SharedLane LaneTable::retire(const LaneKey& key) {
   }
   const auto found = open.find(key);
   if (found->second->stream() == CU_STREAM_LEGACY) --legacy_lane_count;
+  if (!found->second->is_shared) --own_lane_count;
   idle.push_back(std::move(found->second));
   open.erase(found);
   return dropped;

@@ -70,6 +70,7 @@ inline constinit thread_local RecentLanes* recent_lanes = nullptr;
 struct LaneTable {
   SpinLock mutex;
   boost::container::flat_map<LaneKey, SharedLane> open;
+  size_t own_lane_count = 0;     // of those that are open
   std::vector<SharedLane> idle;  // the longest unused first
   boost::container::flat_map<ContextId, OpenSharedFrame> shared_frames;
   std::vector<std::shared_ptr<SharedFrame>> kept;  // each context's, open or not, for its memory
@@ -86,6 +87,7 @@ struct LaneTable {
     frame_hooks = nullptr;
     recent_lanes = nullptr;
     recent.clear();
+    own_lane_count = 0;
     open = decltype(open)();
     idle = decltype(idle)();
     shared_frames = decltype(shared_frames)();

@@ -6,8 +6,11 @@
 
 namespace cudart_lite_impl {
 
-// How many commands a frame's first piece takes, and the one after `piece`, which was cut at `last`.
+// How many commands a frame's first piece takes.
 inline constexpr size_t kFirstPieceLimit = 16;
+// Beside other threads' frames the GPU has work meanwhile, and each piece waits for their locks in the driver.
+inline constexpr size_t kFirstPieceLimitInCompany = 48;
+// The same for the one after `piece`, which was cut at `last`.
 size_t next_piece_limit(size_t last, const Piece& piece);
 
 // Whether it is small enough that a kernel does it sooner than a copy engine.

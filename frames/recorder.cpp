@@ -48,15 +48,17 @@ void Recorder::take_transfer_kernels() {
 void Recorder::start_frame() {
   sender_.start_frame(is_automatic());
   sender_of_rounds_.start_frame(is_automatic());
-  limit_ = kFirstPieceLimit;
+  limit_ = first_limit();
 }
 
-void Recorder::open(std::shared_ptr<SharedFrame> frame) {
+void Recorder::open(std::shared_ptr<SharedFrame> frame, bool has_company) {
+  constexpr uint32_t kFramesThatCompanyLasts = 64;
   take_transfer_kernels();
   const std::lock_guard guard(lock_);
   frame_ = std::move(frame);
   is_automatic_ = frame_ != nullptr && frame_->is_automatic();
   empty_restarts_ = 0;
+  frames_in_company_ = has_company ? kFramesThatCompanyLasts : std::max(frames_in_company_, 1U) - 1;
   router_.forget_allocations();
   traits_.forget();
   start_frame();

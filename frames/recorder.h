@@ -58,8 +58,8 @@ class Recorder {
   // Changes whenever work is lost.
   uint32_t losses() const { return losses_; }
 
-  // `frame` is null for a frame on one stream.
-  void open(std::shared_ptr<SharedFrame> frame);
+  // `frame` is null for a frame on one stream. It `has_company` if another thread has one of those open.
+  void open(std::shared_ptr<SharedFrame> frame, bool has_company);
   void take_transfer_kernels();
   Recorded record(const EventWork& work, bool meets_legacy);
   // The context is current in these. Those that record return whether they have.
@@ -132,6 +132,7 @@ class Recorder {
   void count_operations(bool are_held);
   void note_empty();
   void lose_work(cudaError_t error);
+  size_t first_limit() const { return frames_in_company_ != 0 ? kFirstPieceLimitInCompany : kFirstPieceLimit; }
   void start_frame();
   bool end_step();
   void count_automatic_frame();
@@ -162,7 +163,8 @@ class Recorder {
   Piece planned_;  // comes before `recorded_`; empty except while it is sent, or after that has failed
   size_t sent_ = 0;
   size_t limit_ = 0;
-  uint64_t uncounted_ = 0;  // recorded operations that the report has not been told of
+  uint32_t frames_in_company_ = 0;  // for how many more it counts as having some, so that its pieces stay the same
+  uint64_t uncounted_ = 0;          // recorded operations that the report has not been told of
   PendingSplit split_;
   LoneCalls lone_calls_;
   ReadStreak streak_;

@@ -103,7 +103,7 @@ void Recorder::note_split(Cause cause) {
   if (!recorded_.commands.empty()) split_.note(cause);
   if (followed_since_) frame_->rounds().note_interruption();
   // The GPU is about to be idle, as at a frame's start.
-  if (cause == Cause::kWait) limit_ = kFirstPieceLimit;
+  if (cause == Cause::kWait) limit_ = first_limit();
 }
 
 void Recorder::count_operations(bool are_held) {

@@ -256,6 +256,24 @@ TEST_P(SimulatedStreams, AnotherThreadsLongWaitCostsNoGraphs) {
   EXPECT_EQ(word(), 100 * kWarmSteps);
 }
 
+TEST_P(SimulatedStreams, AFrameOnOneStreamHasFewerPiecesBesideAnotherThreads) {
+  const auto pieces_of_step = [&] {
+    const cudartLiteFrameCounters before = frame_counters();
+    step([&] { add(1, 40); });
+    return counted_since(before).pieces;
+  };
+  const uint64_t in_company = GetParam() == FrameKind::kOneStream ? 1 : 2;
+  warm_up([&] { add(1, 40); });
+  EXPECT_EQ(pieces_of_step(), 2U);
+  const Stream other;
+  ASSERT_OK(cudartLiteFrameBegin(other));
+  std::jthread([&] { EXPECT_EQ(pieces_of_step(), in_company); }).join();
+  ASSERT_OK(cudartLiteFrameEnd(other));
+  EXPECT_EQ(pieces_of_step(), in_company);
+  for (int i = 0; i < 64; ++i) pieces_of_step();
+  EXPECT_EQ(pieces_of_step(), 2U);
+}
+
 TEST_P(SimulatedStreams, AQueryOfSomethingElseSubmitsNothing) {
   const Stream other(cudaStreamNonBlocking);
   cudaEvent_t event = nullptr;
