@@ -2,20 +2,23 @@
 
 #include <chrono>
 #include <cstring>
+#include <utility>
 
 #include "driver/captures.h"
 
 namespace cudart_lite_impl {
 namespace {
 
-// Tells the lane of a read-back's wait.
+// Tells the lane of a read-back's wait. One that fails may have printed nothing, so it ends the streak.
 class Reading {
  public:
   explicit Reading(Lane& lane) : lane_(lane), may_watch_(lane.begin_read()) {}
   Reading(const Reading&) = delete;
   Reading& operator=(const Reading&) = delete;
   ~Reading() {
-    if (!has_ended_) lane_.end_read(/*has_waited_in_driver=*/true);
+    if (has_ended_) return;
+    lane_.break_streak();
+    end_after_driver();
   }
 
   bool may_watch() const { return may_watch_; }
@@ -23,6 +26,9 @@ class Reading {
   bool may_end_without_driver() {
     has_ended_ = true;
     return lane_.end_read(/*has_waited_in_driver=*/false);
+  }
+  void end_after_driver() {
+    if (!std::exchange(has_ended_, true)) lane_.end_read(/*has_waited_in_driver=*/true);
   }
 
  private:
@@ -50,9 +56,11 @@ bool come_soon(std::span<const volatile PostedByte> posted) {
 cudaError_t submit_and_wait(Lane& lane, CUstream stream, std::span<const PostedByte> posted) {
   Reading reading(lane);
   return call_after_frames(Ordering::kOrdered, order_of_call(Ordering::kOrdered, stream), [&] {
-    const bool is_done =
-        !posted.empty() && reading.may_watch() && come_soon(posted) && reading.may_end_without_driver();
-    return is_done ? cudaSuccess : cu::StreamSynchronize.unordered(stream);
+    if (!posted.empty() && reading.may_watch() && come_soon(posted) && reading.may_end_without_driver())
+      return cudaSuccess;
+    TRY(cu::StreamSynchronize.unordered(stream));
+    reading.end_after_driver();
+    return cudaSuccess;
   });
 }
 

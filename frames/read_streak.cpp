@@ -1,5 +1,6 @@
 // The recorder's part in streaks of read-backs.
 #include <chrono>
+#include <cstring>
 
 #include "frames/recorder.h"
 
@@ -11,14 +12,25 @@ bool context_spins() {
   return cu::CtxGetFlags(&flags) == cudaSuccess && (flags & (CU_CTX_SCHED_BLOCKING_SYNC | CU_CTX_SCHED_YIELD)) == 0;
 }
 
+// A stream may ask for another way of waiting than its context's.
+bool stream_spins(CUstream stream) {
+  CUstreamAttrValue value{};
+  if (cu::StreamGetAttribute(stream, CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY, &value) != cudaSuccess) return false;
+  int policy = 0;  // unless it has been set, it is none of the enum's values
+  memcpy(&policy, &value.syncPolicy, sizeof policy);
+  return policy != CU_SYNC_POLICY_BLOCKING_SYNC && policy != CU_SYNC_POLICY_YIELD;
+}
+
 // That takes a microsecond or two. It does not wait, which could be for ever behind work that has bypassed the frame.
 void let_driver_catch_up(const ContextRef& context, CUstream stream) {
   constexpr std::chrono::milliseconds kPatience{20};
+  constexpr int kFewestQueries = 8;  // the thread may have had no core for all of that time
   ScopedContext scope;
   if (scope.enter_if_alive(context) != cudaSuccess) return;
   const RelaxedCapture relaxed;
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  while (cu::StreamQuery.unordered(stream) == cudaErrorNotReady && std::chrono::steady_clock::now() < deadline) {
+  for (int queries = 1; cu::StreamQuery.unordered(stream) == cudaErrorNotReady; ++queries) {
+    if (queries >= kFewestQueries && std::chrono::steady_clock::now() > deadline) return;
   }
 }
 
@@ -28,7 +40,7 @@ void let_driver_catch_up(const ContextRef& context, CUstream stream) {
 // A call that is under way may have passed this lane, and reach the stream after the wait.
 bool Recorder::may_start_streak() {
   return is_open() && !stand_in_ && !followed_since_ && !CallUnderWay::any() && has_concurrent_managed_access() &&
-         context_spins();
+         context_spins() && stream_spins(stream_);
 }
 
 bool Recorder::begin_read() {

@@ -199,6 +199,30 @@ TEST_P(SimulatedReadBacks, AllWaitThereIfTheContextDoesNotSpin) {
   }
 }
 
+TEST_P(SimulatedReadBacks, AllWaitThereIfTheStreamDoesNotSpin) {
+  for (const cudaSynchronizationPolicy policy : {cudaSyncPolicyBlockingSync, cudaSyncPolicyYield, cudaSyncPolicySpin}) {
+    cudaStreamAttrValue value{};
+    value.syncPolicy = policy;
+    ASSERT_OK(cudaStreamSetAttribute(nullptr, cudaStreamAttributeSynchronizationPolicy, &value));
+    EXPECT_EQ(waits_with([] {}), policy == cudaSyncPolicySpin ? 1U : 10U) << policy;
+  }
+}
+
+// What the kernel has printed is still in the driver.
+TEST_P(SimulatedReadBacks, OneAfterAFailedOneWaitsThere) {
+  launch_say(0, nullptr);
+  step(nullptr, [] { launch_say(0, nullptr); });
+  step(nullptr, [&] {
+    launch_say(1, nullptr);
+    SIMULATOR(Inject)("cuStreamSynchronize", 1, CUDA_ERROR_OUT_OF_MEMORY, false);
+    int seen = 0;
+    EXPECT_FAILS(cudaMemcpy(&seen, data_->get(), sizeof seen, cudaMemcpyDeviceToHost), cudaErrorMemoryAllocation);
+    const uint64_t before = SIMULATOR(Calls)("cuStreamSynchronize");
+    rounds(1);
+    EXPECT_EQ(SIMULATOR(Calls)("cuStreamSynchronize") - before, 1U);
+  });
+}
+
 TEST_P(SimulatedReadBacks, OneWhoseBytesAreLateWaitsThere) {
   SIMULATOR(RunAhead)(false);
   EXPECT_EQ(waits_with([] {}), 10U);
