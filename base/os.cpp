@@ -206,6 +206,19 @@ uint64_t unload_count() {
 
 const char* environment(const char* name) { return secure_getenv(name); }
 
+// For the main thread the system reads a file, so each thread asks once.
+bool is_on_own_stack(const void* address) {
+  static constinit thread_local void* start = nullptr;
+  static constinit thread_local size_t size = 0;
+  static constinit thread_local bool has_asked = false;
+  if (pthread_attr_t attributes;
+      !std::exchange(has_asked, true) && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &start, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) < size;
+}
+
 uint32_t process_id() { return getpid(); }
 
 std::string from_starting_directory(const std::string& path) {

@@ -50,6 +50,8 @@ std::string file_containing(const void* address);
 bool is_in_own_module(const void* address);
 // The code that has led to this call, the nearest first. Returns how many it has written.
 size_t find_callers(std::span<const void*> callers);
+// False if in doubt, and on Linux for a stack that the host has switched to itself.
+bool is_on_own_stack(const void* address);
 // Changes whenever a shared library is unmapped.
 uint64_t unload_count();
 

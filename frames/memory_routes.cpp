@@ -3,6 +3,7 @@
 #include <iterator>
 #include <utility>
 
+#include "base/os.h"
 #include "frames/planner.h"
 
 namespace cudart_lite_impl {
@@ -118,33 +119,34 @@ Transfer transfer_for(const MemoryWork& work, const Side& to, const Side& from) 
   return transfer;
 }
 
-// The driver takes longest over memory that it does not know, and uploads and read-backs often use the caller's stack.
-// No other kind of memory can take the place of that, and it is pinned only by the page.
-std::optional<Allocation> as_page_of_stack(CUdeviceptr address) {
-  constexpr size_t kPage = 4096;
-  constexpr size_t kDeepestCaller = 4 * kPage;
+bool is_near_the_stack(CUdeviceptr address) {
+  constexpr size_t kDeepestCaller = size_t{16} << 10;
   const char here = 0;
-  if (address - to_device_pointer(&here) > kDeepestCaller) return std::nullopt;
-  return Allocation{.place = Place::kPageable, .start = address / kPage * kPage, .size = kPage};
+  return address - to_device_pointer(&here) <= kDeepestCaller;
 }
 
 }  // namespace
 
+// The driver takes longest over memory that it does not know, and uploads and read-backs often use the caller's stack.
+// Its answer holds for that one address, since the host may have pinned the bytes beside it. And it holds only on a
+// live stack, whose place no allocation can take.
 Allocation Router::allocation_at(CUcontext context, const void* pointer) {
   const CUdeviceptr address = to_device_pointer(pointer);
   for (const Allocation& known : std::span(known_).first(std::min(known_count_, known_.size()))) {
     if (address - known.start < known.size) return known;
   }
+  const std::span pageable = std::span(pageable_).first(std::min(pageable_count_, pageable_.size()));
+  if (std::ranges::find(pageable, pointer) != pageable.end() && os::is_on_own_stack(pointer)) return {Place::kPageable};
   PointerFacts facts;
   if (!read_facts(pointer, facts)) return {};
   const Place place = place_of(facts, context, address);
-  if (place == Place::kOther) return {place};
-  const std::optional<Allocation> found =
-      place == Place::kPageable ? as_page_of_stack(address)
-                                : Allocation{place, facts.synchronous != 0, facts.start, facts.size, facts.buffer};
+  if (place == Place::kPageable && is_near_the_stack(address))
+    pageable_[pageable_count_++ % pageable_.size()] = pointer;
+  if (place == Place::kPageable || place == Place::kOther) return {place};
+  const Allocation found{place, facts.synchronous != 0, facts.start, facts.size, facts.buffer};
   // A pool's memory is freed in stream order, with no wait.
-  if (found && facts.pool == nullptr) known_[known_count_++ % known_.size()] = *found;
-  return found.value_or(Allocation{place});
+  if (facts.pool == nullptr) known_[known_count_++ % known_.size()] = found;
+  return found;
 }
 
 Routing Router::find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels) {

@@ -43,13 +43,15 @@ class Router {
   // `context` is current.
   Routing find_route(CUcontext context, const MemoryWork& work, bool has_transfer_kernels);
   // Call it whenever they may go by a call that we cannot see.
-  void forget_allocations() { known_count_ = 0; }
+  void forget_allocations() { known_count_ = pageable_count_ = 0; }
 
  private:
   Allocation allocation_at(CUcontext context, const void* pointer);
 
   std::array<Allocation, 8> known_;
-  size_t known_count_ = 0;  // it goes on counting when the oldest are overwritten
+  size_t known_count_ = 0;                  // it goes on counting when the oldest are overwritten
+  std::array<const void*, 16> pageable_{};  // each near the stack of the thread that asked
+  size_t pageable_count_ = 0;
   uint32_t memory_changes_ = 0;
 };
 

@@ -180,6 +180,11 @@ const char* environment(const char* name) {
 
 std::string demangle(const std::string& name) { return demangle_device_name(name); }
 
+bool is_on_own_stack(const void* address) {
+  const auto* const thread = reinterpret_cast<const NT_TIB*>(NtCurrentTeb());
+  return address >= thread->StackLimit && address < thread->StackBase;
+}
+
 uint32_t process_id() { return GetCurrentProcessId(); }
 
 std::string from_starting_directory(const std::string& path) {
