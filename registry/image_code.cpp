@@ -82,24 +82,4 @@ bool may_omit_unused_references(const void* code) {
   return has_new_entry || !has_old_ptx;
 }
 
-bool may_print(const void* code) {
-  const auto is_readable = [](const FatbinEntry& entry) {
-    return entry.compression == FatbinCompression::kNone &&
-           (entry.kind == FatbinKind::kCubin || entry.kind == FatbinKind::kPtx);
-  };
-  const auto has_readable_twin = [&](const FatbinEntry& entry) {
-    bool has = false;
-    for_each_fatbin_entry(code, [&](const FatbinEntry& other) {
-      has |= is_readable(other) && other.architecture == entry.architecture && other.suffix == entry.suffix;
-    });
-    return has;
-  };
-  bool prints = !fatbin_containers(code).linked.empty();
-  const char* const problem = for_each_fatbin_entry(code, [&](const FatbinEntry& entry) {
-    const std::string_view bytes(reinterpret_cast<const char*>(entry.payload.data()), entry.payload.size());
-    prints = prints || (is_readable(entry) ? bytes.find("vprintf") != bytes.npos : !has_readable_twin(entry));
-  });
-  return prints || problem != nullptr;
-}
-
 }  // namespace cudart_lite_impl

@@ -41,9 +41,4 @@ int toolkit_major_of(const void* code);
 // False only for code that is surely CUDA 11's, where a missing one is an error, as in its libcudart.
 bool may_omit_unused_references(const void* code);
 
-// False only for a fatbin whose kernels surely never call printf. It reads all of the machine code, which must not be
-// compressed, and must have been made for every architecture that there is compressed PTX for. Device-linked code may
-// print.
-bool may_print(const void* code);
-
 }  // namespace cudart_lite_impl

@@ -3,6 +3,7 @@
 #include "base/exceptions.h"
 #include "base/log.h"
 #include "driver/captures.h"
+#include "registry/may_print.h"
 #include "scene/unloading.h"
 
 namespace cudart_lite_impl {
