@@ -1,5 +1,6 @@
 #include "frames/read_back.h"
 
+#include <atomic>
 #include <chrono>
 #include <cstring>
 #include <utility>
@@ -38,22 +39,21 @@ class Reading {
 };
 
 // They never come after a fault, and beside a longer wait the driver's is no slower.
-bool come_soon(std::span<const volatile PostedByte> posted) {
+bool come_soon(std::span<PostedByte> posted) {
   constexpr std::chrono::microseconds kPatience{100};
   constexpr uint32_t kLooksBetweenTimes = 1024;
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
   uint32_t looks = 0;
-  for (const volatile PostedByte& each : posted) {
-    while ((each & kHasCome) == 0) {
+  for (PostedByte& each : posted) {
+    while ((std::atomic_ref(each).load(std::memory_order_acquire) & kHasCome) == 0) {
       if (++looks % kLooksBetweenTimes == 0 && std::chrono::steady_clock::now() > deadline) return false;
     }
   }
-  std::atomic_thread_fence(std::memory_order_acquire);
   return true;
 }
 
 // The driver waits as the context's flags say, and reports faults.
-cudaError_t submit_and_wait(Lane& lane, CUstream stream, std::span<const PostedByte> posted) {
+cudaError_t submit_and_wait(Lane& lane, CUstream stream, std::span<PostedByte> posted) {
   Reading reading(lane);
   return call_after_frames(Ordering::kOrdered, order_of_call(Ordering::kOrdered, stream), [&] {
     if (!posted.empty() && reading.may_watch() && come_soon(posted) && reading.may_end_without_driver())
