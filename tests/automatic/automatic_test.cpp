@@ -321,7 +321,14 @@ TEST_F(SimulatedAutomatic, LetTheProcessExitWhileASubmissionIsStuck) {
 TEST_F(SimulatedAutomatic, KeepWorkThatCannotBeSubmittedAndTellTheWait) {
   for (const char* function : {"cuLaunchKernel", "cuLaunchKernelEx", "cuGraphLaunch"})
     SIMULATOR(Inject)(function, 1, CUDA_ERROR_OUT_OF_MEMORY, true);
-  add(1);
+  // One that goes straight to the driver, as while the timer wakes, fails at once and does nothing.
+  ASSERT_TRUE(comes_true([&] {
+    for (int tries = 0; tries < 20; ++tries) {
+      add(1);
+      if (cudaGetLastError() == cudaSuccess) return true;
+    }
+    return false;
+  }));
   std::this_thread::sleep_for(5ms);
   EXPECT_EQ(cudaStreamSynchronize(stream_), cudaErrorMemoryAllocation);
   EXPECT_EQ(cudartLiteSetAutomaticFrames(0), cudaErrorMemoryAllocation);

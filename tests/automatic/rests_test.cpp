@@ -14,6 +14,15 @@ std::string rests_in_report() {
   return start == std::string::npos ? "" : report.substr(start, report.find('\n', start) - start);
 }
 
+// The report's counts of the launches that went by while the timer woke, or nothing.
+std::string openings_in_report() {
+  const std::string report = report_says("").message();
+  const size_t why = report.find("was waking");
+  if (why == std::string::npos) return "";
+  const size_t start = report.rfind("passed through", why);
+  return report.substr(start, why - start);
+}
+
 TEST_F(Automatic, HoldNoCallThatHasBeenAloneInItsStep) {
   const auto recorded_in_step = [&](int launches) {
     const cudartLiteFrameCounters before = frame_counters();
@@ -42,12 +51,14 @@ TEST_F(Automatic, HoldNoCallThatIsAloneBetweenSleeps) {
     EXPECT_OK(cudaStreamSynchronize(stream_));
   }
   const cudartLiteFrameCounters before = frame_counters();
+  const std::string openings = openings_in_report();
   for (int step = 0; step < 10; ++step) {
     add(1, 1);
     std::this_thread::sleep_for(std::chrono::milliseconds(3));
   }
   EXPECT_OK(cudaStreamSynchronize(stream_));
   EXPECT_EQ(counted_since(before).recorded, 0U);
+  EXPECT_EQ(openings_in_report(), openings);
 }
 
 TEST_F(Automatic, RestWhileEveryCallGoesAloneAndComeBack) {
