@@ -10,6 +10,14 @@ void stir_on_host(void* pinned) {
   for (size_t i = 0; i < kHotBytes; ++i) static_cast<unsigned char*>(pinned)[i] += i;
 }
 
+// Every thread's calls that a read-back could have waited in.
+uint64_t simulated_waits() {
+  uint64_t count = 0;
+  for (const char* function : {"cuStreamSynchronize", "cuMemcpyDtoH", "cuMemcpyDtoHAsync"})
+    count += SIMULATOR(Calls)(function);
+  return count;
+}
+
 }  // namespace
 
 void RandomProgram::interrupt(Lane& lane) {
@@ -58,6 +66,35 @@ void RandomProgram::read_back(const Lane& lane) {
   observe("pinned memory after a wait", lane.pinned_buffer, 2 * kHotBytes);
   memset(lane.pinned() + at.from % kHotBytes, static_cast<int>(at.to), 9);
   if (script_.one_in(4)) CALL(cudaMemcpy(lane.pinned() + at.from, host, at.bytes, cudaMemcpyHostToHost));
+}
+
+// As a solver reads its residual. Now and then a call of any sort, on any lane, comes between two rounds.
+void RandomProgram::run_read_backs(Lane& lane) {
+  for (size_t left = 2 + script_.below(8); left != 0; --left) {
+    if (script_.one_in(6)) any_call(lanes_[script_.below(lanes_.size())]);
+    if (script_.one_in(12)) interrupt(lane);
+    for (size_t calls = 1 + script_.below(3); calls != 0; --calls) recordable_call(lane);
+    read_few_bytes(lane);
+  }
+  // Other threads keep the legacy stream busy.
+  const bool must_be_idle = options_.failing.empty() && (options_.alone || lane.kind != Lane::kLegacy);
+  if (script_.one_in(2) && must_be_idle) CALL(cudaStreamQuery(lane.stream));
+}
+
+// To pageable memory, so the call waits for all of the lane's work.
+void RandomProgram::read_few_bytes(const Lane& lane) {
+  std::array<char, 300> host{};
+  const size_t bytes = values_.one_in(4) ? 1 + values_.below(host.size()) : 4 << values_.below(2);
+  const char* from = lane.device_buffer + values_.below(2 * kHotBytes);
+  const uint64_t waits = is_simulated() ? simulated_waits() : 0;
+  if (lane.kind == Lane::kLegacy) {
+    CALL(cudaMemcpy(host.data(), from, bytes, cudaMemcpyDeviceToHost));
+  } else {
+    CALL(cudaMemcpyAsync(host.data(), from, bytes, cudaMemcpyDeviceToHost, lane.stream));
+  }
+  if (is_simulated() && simulated_waits() == waits) ++result_.watched_reads;
+  observe("a few bytes", host.data(), host.size());
+  observe("pinned memory after a few bytes", lane.pinned_buffer, 2 * kHotBytes);
 }
 
 void RandomProgram::wait_for(const Lane& lane) {
@@ -135,6 +172,7 @@ void RandomProgram::on_another_thread(Lane& lane) {
     if (script_.one_in(2)) read_back(borrowed);
     if (inside != nullptr) cudartLiteScenePop();
   }).join();
+  if (lane.kind == Lane::kPerThread) follow_legacy_stream(lane);
 }
 
 // The query submits the launch before it, and the launch after it must still come second.

@@ -29,6 +29,10 @@ RandomProgram::RandomProgram(ProgramOptions options)
   first.flags = options_.checked ? cudartLiteSceneChecked : 0;
   scenes_.emplace_back(first);
   scenes_.emplace_back();
+  // Automatic frames would else go long without the built-in kernels.
+  if (options_.seed % 3 == 0) {
+    EXPECT_OK(cudartLiteScenePrepare(scenes_.back().handle()));
+  }
   // Only streams that are alike can share a graph, so some programs have four such.
   const Lane::Kind middle = options_.seed % 4 == 2 ? Lane::kNonBlocking : Lane::kBlocking;
   const std::array kinds = {Lane::kLegacy, Lane::kPerThread, middle, middle, Lane::kNonBlocking, Lane::kNonBlocking};
@@ -103,6 +107,7 @@ void RandomProgram::run_step() {
     if (chosen < scenes_.size() && cudartLiteScenePop() != cudaSuccess) ++result_.repeated_calls;
     cudaGetLastError();
   }
+  if (values_.one_in(2)) run_read_backs(lanes_[values_.below(lanes_.size())]);
   end_frames();
   if (!options_.failing.empty()) SIMULATOR(ClearInjections)();
 }
@@ -113,6 +118,7 @@ void RandomProgram::run_stretch() {
   Lane* lane = &lanes_[script_.below(lanes_.size())];
   for (size_t left = 1 + script_.below(40); left != 0; --left) {
     if (script_.one_in(stay)) lane = &lanes_[script_.below(lanes_.size())];
+    if (script_.one_in(60)) run_read_backs(*lane);
     script_.one_in(30) ? run_loop(*lane) : any_call(*lane);
   }
 }
@@ -219,4 +225,10 @@ void RandomProgram::on_legacy_stream(const Lane& lane, const std::function<void(
   if (lane.kind == Lane::kNonBlocking) order(lane.stream, nullptr);
   body();
   if (lane.kind == Lane::kNonBlocking) order(nullptr, lane.stream);
+  if (lane.kind == Lane::kBlocking || lane.kind == Lane::kPerThread) follow_legacy_stream(lane);
+}
+
+// An event on a blocking stream does not wait for the legacy stream, as work does.
+void RandomProgram::follow_legacy_stream(const Lane& lane) {
+  CALL(cudaMemsetAsync(lane.device() + capacity_ - 1, step_, 1, lane.stream));
 }

@@ -43,6 +43,7 @@ struct ProgramResult {
   std::vector<Observation> seen;
   int repeated_calls = 0;
   bool lost_work = false;  // a frame's end said so
+  int watched_reads = 0;   // those that the simulator is known not to have waited for
 };
 
 // SplitMix64, which is cheap to copy and gives unrelated numbers for neighbouring seeds.
@@ -113,6 +114,7 @@ class RandomProgram {
   void order(cudaStream_t first, cudaStream_t second);
   // Runs `body`, whose work goes to the legacy stream, in the lane's order.
   void on_legacy_stream(const Lane& lane, const std::function<void()>& body);
+  void follow_legacy_stream(const Lane& lane);
 
   // rounds.cpp
   void run_rounds();
@@ -145,6 +147,8 @@ class RandomProgram {
   void interrupt(Lane& lane);
   void change_something(const Lane& lane);
   void read_back(const Lane& lane);
+  void run_read_backs(Lane& lane);
+  void read_few_bytes(const Lane& lane);
   void wait_for(const Lane& lane);
   void borrow_from_another(const Lane& lane);
   void time_a_launch(const Lane& lane);

@@ -1,6 +1,7 @@
 // Seeded random programs must observe the same values with frames as without.
 // RANDOM_PROGRAMS=1000 makes a longer run, and RANDOM_SEED chooses the first program.
 #include <algorithm>
+#include <atomic>
 #include <thread>
 
 #include "tests/random/program.h"
@@ -23,6 +24,11 @@ testing::AssertionResult same(const ProgramResult& plain, const ProgramResult& f
                                      << " and not " << wanted->value;
 }
 
+// Only there do a read-back's bytes come before the driver's wait. The other half is likelier to show a missing order.
+bool runs_ahead(unsigned seed) { return (seed + seed / 8) % 2 == 1; }
+
+std::atomic<int> watched_reads{0};
+
 // Returns what the framed program saw. One that was told of lost work may have seen anything.
 ProgramResult compare(const ProgramOptions& options) {
   if (testing::Test::HasFailure()) return {};
@@ -30,11 +36,13 @@ ProgramResult compare(const ProgramOptions& options) {
   ProgramOptions unframed = options;
   unframed.framing = Framing::kNone;
   // With several threads, each is switched in the middle of the others' programs too.
+  if (is_simulated()) SIMULATOR(RunAhead)(runs_ahead(options.seed));
   EXPECT_OK(cudartLiteSetAutomaticFrames(0));
   const ProgramResult plain = RandomProgram(unframed).run();
   EXPECT_OK(cudartLiteSetAutomaticFrames(options.framing == Framing::kAutomatic));
   ProgramResult framed = RandomProgram(options).run();
   EXPECT_TRUE(framed.lost_work || same(plain, framed)) << same(plain, framed).message();
+  watched_reads += framed.watched_reads;
   return framed;
 }
 
@@ -43,10 +51,24 @@ uint64_t frames_with_graphs() {
   return counters.replayed + counters.patched + counters.rebuilt;
 }
 
-class RandomFrames : public testing::TestWithParam<Framing> {};
+class RandomFrames : public testing::TestWithParam<Framing> {
+ protected:
+  void SetUp() override {
+    ASSERT_NE(ORIGINAL(cuInit), nullptr);
+    watched_reads = 0;
+  }
+  void TearDown() override { RecordProperty("watched_reads", watched_reads); }
+
+  // What automatic frames record depends on the clock, and a few programs of the user's choice may have no such read.
+  static void expect_watched_reads() {
+    if (!is_simulated() || GetParam() == Framing::kAutomatic || first_seed() != 1 || program_count() < 4) return;
+    EXPECT_GT(watched_reads, 0);
+  }
+};
 
 class SimulatedRandomFrames : public RandomFrames {
   void SetUp() override {
+    RandomFrames::SetUp();
     ASSERT_EQ(ORIGINAL(cuInit)(0), CUDA_SUCCESS);
     if (!is_simulated()) GTEST_SKIP() << "only the simulator fails on demand";
   }
@@ -56,6 +78,7 @@ TEST_P(RandomFrames, MatchPlainCalls) {
   const uint64_t before = frames_with_graphs();
   for (unsigned i = 0; i < program_count(); ++i) compare({first_seed() + i, GetParam()});
   EXPECT_GT(frames_with_graphs(), before);
+  expect_watched_reads();
 }
 
 TEST_P(RandomFrames, MatchPlainCallsOnSeveralThreads) {
@@ -96,6 +119,7 @@ TEST_P(SimulatedRandomFrames, HideFailuresOfGraphs) {
     EXPECT_FALSE(result.lost_work);
     EXPECT_EQ(result.repeated_calls, 0);
   }
+  expect_watched_reads();
 }
 
 // A call that fails has done nothing, so making it again gives the same results, unless the frame's end says otherwise.
@@ -108,6 +132,7 @@ TEST_P(SimulatedRandomFrames, ReportOrSurviveFailedSubmissions) {
     compared += compare({first_seed() + 300 + i, GetParam(), 0, true, failing}).lost_work ? 0 : 1;
   }
   EXPECT_GT(compared, 0U);
+  expect_watched_reads();
 }
 
 const auto kFramings =
