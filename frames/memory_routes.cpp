@@ -137,11 +137,12 @@ Allocation Router::allocation_at(CUcontext context, const void* pointer) {
   }
   const std::span pageable = std::span(pageable_).first(std::min(pageable_count_, pageable_.size()));
   if (std::ranges::find(pageable, pointer) != pageable.end() && os::is_on_own_stack(pointer)) return {Place::kPageable};
+  // A call that is under way has been counted already, and may be about to pin it.
+  const bool may_keep_as_pageable = is_near_the_stack(address) && !CallUnderWay::any();
   PointerFacts facts;
   if (!read_facts(pointer, facts)) return {};
   const Place place = place_of(facts, context, address);
-  if (place == Place::kPageable && is_near_the_stack(address))
-    pageable_[pageable_count_++ % pageable_.size()] = pointer;
+  if (place == Place::kPageable && may_keep_as_pageable) pageable_[pageable_count_++ % pageable_.size()] = pointer;
   if (place == Place::kPageable || place == Place::kOther) return {place};
   const Allocation found{place, facts.synchronous != 0, facts.start, facts.size, facts.buffer};
   // A pool's memory is freed in stream order, with no wait.
