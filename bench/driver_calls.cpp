@@ -25,7 +25,7 @@ Function* original(Function*, const char* symbol) {
   return reinterpret_cast<Function*>(dlsym(dlopen(chosen != nullptr ? chosen : "libcuda.so.1", RTLD_NOW), symbol));
 }
 
-// Times batches of each in turn, and prints the median ratio.
+// Times batches of each in turn, and prints the median ratio beside the driver's own time.
 template <class Function, class... Arguments>
 void compare(const char* symbol, Function* ours, Arguments... arguments) {
   constexpr int kBatch = 100;  // far fewer than fill the driver's queue
@@ -38,13 +38,17 @@ void compare(const char* symbol, Function* ours, Arguments... arguments) {
   };
   Function* const theirs = original(ours, symbol);
   std::vector<double> ratios(600);
+  std::vector<double> driver_times(ratios.size());
   for (size_t round = 0; round < ratios.size(); ++round) {
     const double first = time(round % 2 == 0 ? ours : theirs);
     const double second = time(round % 2 == 0 ? theirs : ours);
     ratios[round] = round % 2 == 0 ? first / second : second / first;
+    driver_times[round] = round % 2 == 0 ? second : first;
   }
   std::ranges::sort(ratios);
-  printf("%-32s archive/driver=%.3f\n", symbol, ratios[ratios.size() / 2]);
+  std::ranges::sort(driver_times);
+  printf("%-32s archive/driver=%.3f of %.0f ns\n", symbol, ratios[ratios.size() / 2],
+         1000 * driver_times[ratios.size() / 2] / kBatch);
 }
 
 std::string kernel_name(int number) { return "kernel" + std::to_string(number); }

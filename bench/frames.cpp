@@ -42,9 +42,10 @@ const Comparison kComparisons[] = {
 
 constexpr int kThreads = 8;
 constexpr int kThreadKernels = 200;
+constexpr int kThreadWarmUpSteps = 10;
 constexpr int kThreadSteps = 40;
 
-// Meets the other threads before and after its timed steps, and returns its checksum.
+// Meets the other threads before it warms up, and before and after its timed steps, and returns its checksum.
 uint64_t step_on_thread(Way way, std::barrier<>& together) try {
   cudartLiteScene_t scene = nullptr;
   if (way == Way::kFramed) {
@@ -52,7 +53,8 @@ uint64_t step_on_thread(Way way, std::barrier<>& together) try {
     require_lite(additions().push_scene(scene));
   }
   Contender contender(way, {Shape::kChanged, kThreadKernels});
-  for (int i = 0; i < kWarmUpSteps; ++i) contender.step();
+  together.arrive_and_wait();
+  for (int i = 0; i < kThreadWarmUpSteps; ++i) contender.step();
   together.arrive_and_wait();
   for (int i = 0; i < kThreadSteps; ++i) contender.step();
   together.arrive_and_wait();
@@ -71,6 +73,7 @@ std::vector<uint64_t> time_threads(Way way, Samples& samples) {
   std::barrier together(kThreads + 1);
   std::future<uint64_t> threads[kThreads];
   for (auto& thread : threads) thread = std::async(std::launch::async, step_on_thread, way, std::ref(together));
+  together.arrive_and_wait();
   together.arrive_and_wait();
   const Stopwatch watch;
   together.arrive_and_wait();
