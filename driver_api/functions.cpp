@@ -52,18 +52,31 @@ template <class Purpose>
 constexpr bool kMattersOnlyInFrames = std::is_same_v<Purpose, std::monostate> || std::is_same_v<Purpose, Launch> ||
                                       std::is_same_v<Purpose, MemoryWork> || std::is_same_v<Purpose, EventWork>;
 
+template <class Work>
+constexpr bool kMattersOnlyInFrames<std::optional<Work>> = kMattersOnlyInFrames<Work>;
+
+template <class Sort>
+Purpose as_purpose(const Sort& purpose) {
+  return purpose;
+}
+template <class Work>
+Purpose as_purpose(const std::optional<Work>& work) {
+  return work ? Purpose(*work) : Purpose();
+}
+
 template <class Name, class... Parameters>
 NEVER_INLINE CUresult call_through_library(Parameters... arguments, const Original& original, Ordering ordering,
                                            CUstream zero) {
   const auto function = reinterpret_cast<CUresult (*)(Parameters...)>(original.address.load(std::memory_order_relaxed));
-  const auto make = [&] { return function(arguments...); };
+  const auto make = [=] { return function(arguments...); };
   if constexpr (kMattersOnlyInFrames<decltype(names::purpose_of(Name(), zero, arguments...))>) {
     const HostCall plain(make);
     if (!is_counted(ordering) && DRIVER_BRIDGE.call_outside_frames(plain, may_wait(ordering)))
       return static_cast<CUresult>(plain.result());
   }
   return DRIVER_BRIDGE.call({original.name, ordering, order_of_call(ordering, spell_out(arguments, zero)...),
-                             names::purpose_of(Name(), zero, spell_out(arguments, zero)...), HostCall(make)});
+                             as_purpose(names::purpose_of(Name(), zero, spell_out(arguments, zero)...)),
+                             HostCall(make)});
 }
 
 template <class Name>

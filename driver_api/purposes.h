@@ -1,5 +1,6 @@
 // What the calls that frames record, or must know of, are for: purpose_of(Name(), stream 0, arguments...).
 // An overload serves the versions that have exactly its parameters. Null streams have been spelled out.
+// Work that frames can take only with some arguments is an optional.
 #pragma once
 
 #include <climits>
@@ -37,8 +38,8 @@ KernelLaunch purpose_of(LaunchCooperativeKernel, CUstream zero, Arguments... arg
   return launch;
 }
 
-inline Purpose purpose_of(LaunchKernelEx, CUstream zero, const CUlaunchConfig* config, CUfunction function,
-                          void** arguments, void** extra) {
+inline std::optional<KernelLaunch> purpose_of(LaunchKernelEx, CUstream zero, const CUlaunchConfig* config,
+                                              CUfunction function, void** arguments, void** extra) {
   if (config == nullptr || (config->attrs == nullptr && config->numAttrs != 0)) return {};
   return KernelLaunch{function,
                       {config->gridDimX, config->gridDimY, config->gridDimZ},
@@ -51,6 +52,8 @@ inline Purpose purpose_of(LaunchKernelEx, CUstream zero, const CUlaunchConfig* c
 }
 
 // ---- Copies and fills ----
+
+using MaybeMemoryWork = std::optional<MemoryWork>;
 
 // A call that takes no stream blocks on stream 0.
 inline MemoryWork on_stream(MemoryWork work, CUstream zero, CUstream stream = nullptr) {
@@ -94,7 +97,7 @@ inline void* first_byte_of(CUmemorytype type, const void* host, CUdeviceptr devi
   return fits ? to_pointer(base + y * pitch + x) : nullptr;
 }
 
-inline Purpose purpose_of(Memcpy2DAsync, CUstream zero, const CUDA_MEMCPY2D* copy, CUstream stream) {
+inline MaybeMemoryWork purpose_of(Memcpy2DAsync, CUstream zero, const CUDA_MEMCPY2D* copy, CUstream stream) {
   const std::optional<cudaMemcpyKind> kind = copy != nullptr ? direction_of(*copy) : std::nullopt;
   if (!kind) return {};
   const size_t width = copy->WidthInBytes;
@@ -106,34 +109,34 @@ inline Purpose purpose_of(Memcpy2DAsync, CUstream zero, const CUDA_MEMCPY2D* cop
   return on_stream({to, from, {}, width, copy->Height, copy->dstPitch, copy->srcPitch, *kind, nullptr}, zero, stream);
 }
 
-inline Purpose purpose_of(Memcpy2DUnaligned, CUstream zero, const CUDA_MEMCPY2D* copy) {
+inline MaybeMemoryWork purpose_of(Memcpy2DUnaligned, CUstream zero, const CUDA_MEMCPY2D* copy) {
   return purpose_of(Memcpy2DAsync(), zero, copy, CUstream());
 }
 
 template <class Value>
-Purpose fill_rows(CUstream zero, CUdeviceptr to, size_t pitch, Value value, size_t count, size_t rows,
-                  CUstream stream) {
+MaybeMemoryWork fill_rows(CUstream zero, CUdeviceptr to, size_t pitch, Value value, size_t count, size_t rows,
+                          CUstream stream) {
   size_t width = 0;
   if (!multiply(count, sizeof value, width)) return {};
   const MemoryWork::Fill fill{value, sizeof value};
   return on_stream({to_pointer(to), nullptr, fill, width, rows, pitch, 0, cudaMemcpyDefault, nullptr}, zero, stream);
 }
 
-#define FILL_PURPOSES(bits, Value)                                                                                   \
-  inline Purpose purpose_of(MemsetD##bits, CUstream zero, CUdeviceptr to, Value value, size_t count) {               \
-    return fill_rows(zero, to, 0, value, count, 1, nullptr);                                                         \
-  }                                                                                                                  \
-  inline Purpose purpose_of(MemsetD##bits##Async, CUstream zero, CUdeviceptr to, Value value, size_t count,          \
-                            CUstream stream) {                                                                       \
-    return fill_rows(zero, to, 0, value, count, 1, stream);                                                          \
-  }                                                                                                                  \
-  inline Purpose purpose_of(MemsetD2D##bits, CUstream zero, CUdeviceptr to, size_t pitch, Value value, size_t count, \
-                            size_t rows) {                                                                           \
-    return fill_rows(zero, to, pitch, value, count, rows, nullptr);                                                  \
-  }                                                                                                                  \
-  inline Purpose purpose_of(MemsetD2D##bits##Async, CUstream zero, CUdeviceptr to, size_t pitch, Value value,        \
-                            size_t count, size_t rows, CUstream stream) {                                            \
-    return fill_rows(zero, to, pitch, value, count, rows, stream);                                                   \
+#define FILL_PURPOSES(bits, Value)                                                                                    \
+  inline MaybeMemoryWork purpose_of(MemsetD##bits, CUstream zero, CUdeviceptr to, Value value, size_t count) {        \
+    return fill_rows(zero, to, 0, value, count, 1, nullptr);                                                          \
+  }                                                                                                                   \
+  inline MaybeMemoryWork purpose_of(MemsetD##bits##Async, CUstream zero, CUdeviceptr to, Value value, size_t count,   \
+                                    CUstream stream) {                                                                \
+    return fill_rows(zero, to, 0, value, count, 1, stream);                                                           \
+  }                                                                                                                   \
+  inline MaybeMemoryWork purpose_of(MemsetD2D##bits, CUstream zero, CUdeviceptr to, size_t pitch, Value value,        \
+                                    size_t count, size_t rows) {                                                      \
+    return fill_rows(zero, to, pitch, value, count, rows, nullptr);                                                   \
+  }                                                                                                                   \
+  inline MaybeMemoryWork purpose_of(MemsetD2D##bits##Async, CUstream zero, CUdeviceptr to, size_t pitch, Value value, \
+                                    size_t count, size_t rows, CUstream stream) {                                     \
+    return fill_rows(zero, to, pitch, value, count, rows, stream);                                                    \
   }
 FILL_PURPOSES(8, unsigned char)
 FILL_PURPOSES(16, unsigned short)
@@ -145,11 +148,14 @@ FILL_PURPOSES(32, unsigned)
 inline EventWork purpose_of(EventRecord, CUstream, CUevent event, CUstream stream) {
   return {EventWork::Kind::kRecord, event, stream};
 }
-inline Purpose purpose_of(EventRecordWithFlags, CUstream, CUevent event, CUstream stream, unsigned flags) {
-  return flags == 0 ? EventWork{EventWork::Kind::kRecord, event, stream} : Purpose();
+inline std::optional<EventWork> purpose_of(EventRecordWithFlags, CUstream, CUevent event, CUstream stream,
+                                           unsigned flags) {
+  if (flags != 0) return {};
+  return EventWork{EventWork::Kind::kRecord, event, stream};
 }
-inline Purpose purpose_of(StreamWaitEvent, CUstream, CUstream stream, CUevent event, unsigned flags) {
-  return flags == 0 ? EventWork{EventWork::Kind::kWait, event, stream} : Purpose();
+inline std::optional<EventWork> purpose_of(StreamWaitEvent, CUstream, CUstream stream, CUevent event, unsigned flags) {
+  if (flags != 0) return {};
+  return EventWork{EventWork::Kind::kWait, event, stream};
 }
 inline purpose::EventEnd purpose_of(EventDestroy, CUstream, CUevent event) { return {event}; }
 inline purpose::ContextEnd purpose_of(CtxDestroy, CUstream, CUcontext context) { return {context}; }
