@@ -20,6 +20,7 @@ struct HoldTimer {
   std::atomic<bool> is_running{false};
   DutyOfTimer duty = nullptr;
   Moment end_of_rest;
+  Moment pause_begins;  // unless more work is given
 
   void release() {}
 };
@@ -77,10 +78,16 @@ Next run_timer_round() {
   if (timer.is_stopping || call.may_be_shut_out()) return Next::kEnd;
   const Moment now = std::chrono::steady_clock::now();
   const auto [last_given, any_has_work] = activity_at(now);
+  timer.pause_begins = any_has_work ? last_given + kPauseTime : Moment();
   if (any_has_work) submit_quiet_lanes(now - (now - last_given < kPauseTime ? kPatienceBesideOthers : kPauseTime));
   if (const Duty duty = timer.duty(now, timer.end_of_rest); duty != Duty::kWatch)
     return duty == Duty::kRest ? Next::kRest : Next::kEnd;
   return !any_has_work && now - last_given > kLinger && may_sleep() ? Next::kSleep : Next::kRound;
+}
+
+std::chrono::nanoseconds length_of_nap(Moment pause_begins) {
+  const std::chrono::nanoseconds left = pause_begins - std::chrono::steady_clock::now();
+  return left.count() > 0 && left < kTick ? left : kTick;
 }
 
 void run_timer() {
@@ -93,7 +100,7 @@ void run_timer() {
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the next round tries again
     }
     if (next == Next::kEnd) break;
-    if (next == Next::kRound) timer.thread.nap(kTick);
+    if (next == Next::kRound) timer.thread.nap(length_of_nap(timer.pause_begins));
     if (next == Next::kSleep) {
       hold_timer_is_awake = false;
       timer.thread.sleep_until_woken();

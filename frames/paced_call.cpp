@@ -46,7 +46,7 @@ void submit_own_automatic_work() {
 }  // namespace
 
 Lane* PacedCall::arrive(CUstream stream) {
-  const Moment now = moment_now();
+  const Moment now = arrived_at_ = moment_now();
   // Opening a library is a pause.
   const bool starts_a_step = own_pace.arrive(now, known_places);
   const bool may_have_company = starts_a_step || taker_of_driver_functions.load(std::memory_order_relaxed) != nullptr;
@@ -76,9 +76,11 @@ void PacedCall::leave() {
       if (!own_pace.expects_slowness()) wake_hold_timer();
       submit_own_automatic_work();
     }
-    const Moment now = moment_now();
+    // Reading the clock again would add a third to a call that has only recorded.
+    const bool was_slow = std::exchange(thread_has_sent, false);
+    const Moment now = was_slow ? moment_now() : arrived_at_;
     own_pace.leave(now);
-    automatic_lane_->given_at.store(now, std::memory_order_relaxed);
+    if (was_slow) automatic_lane_->given_at.store(now, std::memory_order_relaxed);
   }
   if (automatic_lane_->has_work() || automatic_merit.is_spent()) wake_hold_timer();
 }

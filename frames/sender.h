@@ -12,6 +12,9 @@
 
 namespace cudart_lite_impl {
 
+// Set whenever this thread sends work, which is slow beside recording it.
+inline constinit thread_local bool thread_has_sent = false;
+
 class Sender {
  public:
   explicit Sender(const ContextRef& context);
