@@ -126,6 +126,8 @@ bool HeldRounds::send_graph(size_t calls) {
 
 // Goes on from where the last try stopped, up to that many calls.
 cudaError_t HeldRounds::send_calls(size_t calls, bool as_graph) {
+  // However this try ends early, the next must not send as a graph what has gone already.
+  has_failed_ = true;
   ScopedContext scope;
   TRY(scope.enter_if_alive(context_));
   const RelaxedCapture relaxed;
@@ -134,9 +136,9 @@ cudaError_t HeldRounds::send_calls(size_t calls, bool as_graph) {
     sent_calls_ = calls - 1;
     sent_commands_ = order_.held()[sent_calls_].command_count;
   }
-  const cudaError_t error = send_one_by_one(calls);
-  has_failed_ = error != cudaSuccess;
-  return error;
+  TRY(send_one_by_one(calls));
+  has_failed_ = false;
+  return cudaSuccess;
 }
 
 cudaError_t HeldRounds::send_one_by_one(size_t calls) {

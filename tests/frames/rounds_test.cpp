@@ -263,6 +263,24 @@ TEST_F(SimulatedRounds, ThatCannotBeSentRunOnceOnALaterTry) {
   }
 }
 
+TEST_F(SimulatedRounds, RunOnceWhicheverCallStopsTheirSending) {
+  repeat([&] { rounds(); });
+  bool has_fired = true;
+  for (uint64_t nth = 1; has_fired && !HasFailure(); ++nth) {
+    SCOPED_TRACE(nth);
+    step([&] {
+      rounds();
+      SIMULATOR(Inject)(nullptr, nth, CUDA_ERROR_OUT_OF_MEMORY, true);
+      (void)cudaEventQuery(joined_[0]);
+      has_fired = SIMULATOR(ClearInjections)() == 0;
+      (void)cudaGetLastError();
+    });
+    expect_results();
+    // A failure drops graphs.
+    for (int i = 0; i < 2; ++i) repeat([&] { rounds(); });
+  }
+}
+
 TEST_F(SimulatedRounds, ThatAreLostFailTheFramesEnd) {
   ASSERT_OK(cudartLiteFrameBegin(cudartLiteAllStreams));
   rounds();
