@@ -55,6 +55,7 @@ cudaError_t reset_scene(Scene& scene) {
 
 // As in libcudart, only a primary context that is current is reset.
 cudaError_t reset_device() {
+  const UnheardErrors unheard;  // as in entry_to_free()
   if (Scene* scene = entered_scene()) return reset_scene(*scene);
   int ordinal = -1;
   CUdevice device = 0;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/exceptions.h"
 #include "base/exit_gate.h"
+#include "base/unheard_errors.h"
 #include "driver/context.h"
 #include "driver/devices.h"
 #include "driver/driver.h"
@@ -45,9 +46,11 @@ cudaError_t entry_without_context(Body&& body, const char* function = CALLER_NAM
 }
 
 // For calls that free something. A driver that has shut down at exit has freed everything, so that is no failure: some
-// static destructors would throw on one.
+// static destructors would throw on one. Nor do they fail for work that an automatic frame has lost: nobody would try
+// again, and few would hear of the loss.
 template <class Body>
 cudaError_t entry_to_free(Body&& body, const char* function = CALLER_NAME) {
+  const UnheardErrors unheard;
   const cudaError_t error = run_guarded(
       [&] {
         TRY(ensure_started());

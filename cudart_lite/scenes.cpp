@@ -58,6 +58,7 @@ cudaError_t cudartLiteSceneCreate(cudartLiteScene_t* scene, const cudartLiteScen
 }
 
 cudaError_t cudartLiteSceneDestroy(cudartLiteScene_t scene) {
+  const UnheardErrors unheard;  // as in entry_to_free()
   return scene_entry(scene, [&](const Scene& found) {
     if (!found.is_entered()) collect_timings();
     TRY(destroy_scene(scene));
@@ -177,6 +178,7 @@ cudaError_t cudartLiteSceneAddImage(cudartLiteScene_t scene, const char* name, c
 }
 
 cudaError_t cudartLiteSceneRemoveImage(cudartLiteScene_t scene, cudartLiteImage_t image) {
+  const UnheardErrors unheard;  // as in entry_to_free()
   return instance_entry(scene, [&](Instance& instance) { return remove_own_image(instance, image); });
 }
 

@@ -411,6 +411,26 @@ TEST_F(SimulatedDoubleFree, IsToldThoughAnExplicitFrameTakesItsStream) {
   }
 }
 
+TEST_F(SimulatedDoubleFree, KeepsNothingElseFromBeingFreed) {
+  for (int round = 0; round < kRounds; ++round) {
+    cudaStream_t bystander = nullptr;
+    void* memory = nullptr;
+    void* pinned = nullptr;
+    cudartLiteScene_t scene = nullptr;
+    ASSERT_OK(cudaStreamCreate(&bystander));
+    ASSERT_OK(cudaMalloc(&memory, 64));
+    ASSERT_OK(cudaMallocHost(&pinned, 64));
+    ASSERT_OK(cudartLiteSceneCreate(&scene, nullptr));
+    expect_one_error([&] {
+      EXPECT_OK(cudaStreamDestroy(bystander));
+      EXPECT_OK(cudaFree(memory));
+      EXPECT_OK(cudaFreeHost(pinned));
+      EXPECT_OK(cudartLiteSceneDestroy(scene));
+      return cudaSuccess;
+    });
+  }
+}
+
 TEST_F(SimulatedDoubleFree, IsToldThoughItsStreamIsDestroyed) {
   for (int round = 0; round < kRounds; ++round) {
     expect_one_error([&] {
