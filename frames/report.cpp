@@ -103,9 +103,13 @@ void write_totals(FILE* file, const cudartLiteFrameCounters& all) {
 }
 
 void write_automatic_state(FILE* file) {
+  const char* const library = other_library_with_gpu_work();
   const std::lock_guard lock(automatic_mutex);
   if (automatic_obstacle) {
     fprintf(file, "Automatic frames: off, since %s%s\n", automatic_obstacle->what, automatic_obstacle->name);
+  } else if (automatic_was_asked_for && library != nullptr) {
+    // They look only when there is work.
+    fprintf(file, "Automatic frames: off, since they cannot see the CUDA work of %s\n", library);
   } else if (automatic_was_asked_for) {
     fputs("Automatic frames: on\n", file);
   }

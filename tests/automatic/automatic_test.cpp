@@ -247,6 +247,13 @@ TEST_F(Automatic, EndForGoodWhenALibraryWithItsOwnWorkIsOpened) {
   EXPECT_FALSE(records());
 }
 
+TEST_F(Automatic, AreReportedOffForALibraryThatNoWorkHasFollowed) {
+  // So that their thread, as a rule, sleeps through it.
+  std::this_thread::sleep_for(20ms);
+  ASSERT_NE(open_driver_user(), nullptr);
+  EXPECT_TRUE(report_says("off, since they cannot see the CUDA work of libdriver_user."));
+}
+
 TEST_F(Automatic, NoticeALibraryThatIsOpenedAfterACallThatIsNotRecorded) {
   cudaEvent_t event = nullptr;
   ASSERT_OK(cudaEventCreate(&event));
