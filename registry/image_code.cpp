@@ -31,10 +31,15 @@ ImageCode ImageCode::borrow(const void* code) {
 
 ImageCode ImageCode::secure(const void* code) {
   ImageCode secured = borrow(code);
-  secured.is_permanent_ = os::segment_containing(code).is_in_program &&
-                          os::segment_containing(fatbin_containers(code).main.data()).is_in_program;
-  // No thread may be inside our own module while that is unloaded.
-  if (!secured.is_permanent_ && !os::is_in_own_module(code)) secured.code_ = secured.copy(code);
+  const void* const main = fatbin_containers(code).main.data();
+  secured.is_permanent_ = os::segment_containing(code).is_in_program && os::segment_containing(main).is_in_program;
+  if (secured.is_permanent_) {
+    secured.outlasts_us_ = true;
+  } else if (os::is_in_own_module(code)) {  // no thread may be inside that while it is unloaded
+    secured.outlasts_us_ = os::is_in_own_module(main);
+  } else {
+    secured.code_ = secured.copy(code);
+  }
   return secured;
 }
 

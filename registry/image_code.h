@@ -23,6 +23,8 @@ class ImageCode {
   const void* get() const { return code_; }
   // Whether it lies in the program itself, and so stays for ever.
   bool is_permanent() const { return is_permanent_; }
+  // Whether it lies there or in our own module, and so stays for as long as we can be called.
+  bool outlasts_us() const { return outlasts_us_; }
 
  private:
   const void* keep(ByteSpan bytes);
@@ -30,6 +32,7 @@ class ImageCode {
 
   const void* code_ = nullptr;
   bool is_permanent_ = false;
+  bool outlasts_us_ = false;
   std::vector<std::vector<uint64_t>> parts_;
 };
 

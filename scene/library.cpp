@@ -36,7 +36,7 @@ cudaError_t Library::load(const ImageCode& code) {
   may_omit_references_ = may_omit_unused_references(code.get());
   unread_code_ = code.get();
   // Any other may be gone later, and has just been copied anyway.
-  if (!code.is_permanent()) may_print();
+  if (!code.outlasts_us()) may_print();
   if (is_private_) load_ = ++private_loads;
   return cudaSuccess;
 }

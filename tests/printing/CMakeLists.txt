@@ -17,3 +17,10 @@ add_executable(may_print_test may_print_test.cpp ${PROJECT_SOURCE_DIR}/registry/
   ${PROJECT_SOURCE_DIR}/registry/fatbin.cpp ${images} compressed.fatbin compressed_ptx.fatbin raw.ptx raw.cubin)
 target_link_libraries(may_print_test PRIVATE cudart_lite_options cudart_lite GTest::gtest_main)
 cudart_lite_add_test(may_print_test SIMULATOR LABELS asan toolkit)
+
+if(NOT WIN32)
+  add_library(image_plugin MODULE image_plugin.cpp ${PROJECT_SOURCE_DIR}/registry/image_code.cpp
+    ${PROJECT_SOURCE_DIR}/registry/fatbin.cpp ${PROJECT_SOURCE_DIR}/base/os.cpp)
+  target_link_libraries(image_plugin PRIVATE cudart_lite_options CUDA::toolkit)
+  add_dependencies(may_print_test image_plugin)
+endif()

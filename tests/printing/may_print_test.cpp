@@ -49,4 +49,15 @@ TEST(MayPrint, IfItIsPackedInAnUnknownWay) {
   }
 }
 
+#ifndef _WIN32
+TEST(MayPrint, CanBeAskedLaterOfAPluginsOwnImage) {
+  void* const plugin = dlopen(built_file("libimage_plugin.so").c_str(), RTLD_NOW);
+  ASSERT_NE(plugin, nullptr) << dlerror();
+  const auto later = reinterpret_cast<bool (*)(const void*, size_t, bool)>(dlsym(plugin, "may_be_read_later"));
+  const std::string code = image("usual0.fatbin");
+  EXPECT_TRUE(later(code.data(), code.size(), true));
+  EXPECT_FALSE(later(code.data(), code.size(), false));
+}
+#endif
+
 }  // namespace
