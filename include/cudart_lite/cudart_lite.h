@@ -27,8 +27,8 @@ typedef enum cudartLiteLogLevel {
   cudartLiteLogInfo = 3     /* what was found, loaded and unloaded */
 } cudartLiteLogLevel;
 
-/* Runs on the thread that caused the message, one call at a time, and must not call CUDA. It can deadlock with a
- * plug-in that is loading or unloading if it calls dlopen, dlsym or dladdr. */
+/* Runs on the thread that caused the message, or on that of automatic frames, one call at a time, and must not call
+ * CUDA. It can deadlock with a plug-in that is loading or unloading if it calls dlopen, dlsym or dladdr. */
 typedef void (*cudartLiteLogCallback)(cudartLiteLogLevel level, const char* message, void* userData);
 
 /* Sends messages of every level to `callback`. NULL stops that; the old callback is not running on return. */
