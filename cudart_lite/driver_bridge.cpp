@@ -79,6 +79,7 @@ class CallMaker {
     collect_timings(end.context);
     return in_order();
   }
+  cudaError_t operator()(purpose::PrimaryContextEnd) const { return in_order(); }
 
   cudaError_t operator()(purpose::CaptureBegin begin) const {
     return begin_counted_capture(call_.order.stream, begin.into, [&] { return in_order(); });
@@ -192,10 +193,24 @@ cudaError_t CallMaker::operator()(const purpose::NewCode& code) const {
   return cudaSuccess;
 }
 
+template <class... Sorts>
+bool is_one_of(const Purpose& purpose) {
+  return (std::holds_alternative<Sorts>(purpose) || ...);
+}
+
+cudaError_t make_for_purpose(const DriverCall& call) {
+  using namespace purpose;
+  std::optional<UnheardErrors> unheard;  // as in entry_to_free()
+  if (is_one_of<MemoryEnd, StreamEnd, EventEnd, CodeEnd, ContextEnd, PrimaryContextEnd, GraphEnd<CUgraph>,
+                GraphEnd<CUgraphExec>>(call.purpose))
+    unheard.emplace();
+  return std::visit(CallMaker(call), call.purpose);
+}
+
 CUresult make_host_call(const DriverCall& call) {
   // Our locks may be held for ever there, and it has no frames.
   if (is_forked_child()) return static_cast<CUresult>(call.make());
-  const cudaError_t error = run_guarded([&] { return std::visit(CallMaker(call), call.purpose); }, call.name);
+  const cudaError_t error = run_guarded([&] { return make_for_purpose(call); }, call.name);
   if (error != cudaSuccess && error != call.make.result()) report_detail(error, call.name);
   return static_cast<CUresult>(error);
 }

@@ -257,6 +257,7 @@ TEST(Scenes, ResetOnlyTheirOwnModules) {
 }
 
 TEST(Scenes, OutliveAResetOfTheirPrimaryContext) {
+  ASSERT_OK(cudaSetDevice(0));  // only a current context is reset
   const Scene scene;
   {
     const auto inside = scene.enter();
