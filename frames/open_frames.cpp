@@ -130,6 +130,7 @@ cudaError_t set_automatic_frames(bool on) {
   automatic_frames_are_wanted = on;
   if (!on) return turn_automatic_frames_off();
   install_frame_hooks();
+  prepare_to_trace_automatic_frames();
   return turn_automatic_frames_on();
 }
 

@@ -93,6 +93,7 @@ ALWAYS_INLINE bool Recorder::record_with(Add add) {
     return false;
   if (!add()) return false;
   split_.confirm();
+  if (is_automatic() && !trace_.has_begun()) trace_.begin(stream_, context_.id);
   if (bypass_.is_checked()) [[unlikely]]
     bypass_.note_held(this_thread());
   has_work_.store(true, std::memory_order_release);

@@ -14,6 +14,7 @@
 #include "frames/shared_frame.h"
 #include "frames/staging.h"
 #include "frames/stand_in.h"
+#include "frames/tracing.h"
 #include "launch/frame_hooks.h"
 
 namespace cudart_lite_impl {
@@ -167,6 +168,7 @@ class Recorder {
   uint64_t uncounted_ = 0;          // recorded operations that the report has not been told of
   PendingSplit split_;
   LoneCalls lone_calls_;
+  AutomaticFrameTrace trace_;
   ReadStreak streak_;
   TransferKernels transfer_kernels_;
   std::optional<bool> has_concurrent_managed_access_;

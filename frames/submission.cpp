@@ -183,6 +183,7 @@ cudaError_t Recorder::submit(Cause cause) {
 }
 
 void Recorder::count_automatic_frame() {
+  trace_.end(stream_, context_.id);
   const Submission dearest = std::max(sender_.dearest(), sender_of_rounds_.dearest());
   const bool was_used = end_step() || dearest != Submission::kNone;
   empty_restarts_.store(was_used ? 0 : empty_restarts() + 1, std::memory_order_relaxed);
@@ -256,6 +257,7 @@ void Recorder::leave_frame_locked() {
   Submission how = Submission::kNone;
   const cudaError_t error = close_locked(how);
   frame_->note({error, how});
+  trace_.end(stream_, context_.id);
   if (is_automatic_.exchange(false) && how != Submission::kNone) count_frame(how);
   frame_ = nullptr;
 }

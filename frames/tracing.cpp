@@ -1,6 +1,7 @@
 #include "frames/tracing.h"
 
 #include <cinttypes>
+#include <utility>
 
 #include "base/nvtx.h"
 #include "frames/plain_calls.h"
@@ -20,10 +21,15 @@ uint64_t thread_number() {
 }
 
 // Tells apart the frames that are open at one time.
-using FrameKey = std::array<uint64_t, 3>;
-FrameKey frame_key(CUstream stream, ContextId context) {
-  return {thread_number(), reinterpret_cast<uintptr_t>(stream), context};
-}
+struct FrameName {
+  uint64_t thread;  // 0 for an automatic one
+  CUstream stream;
+  ContextId context;
+
+  using Key = std::array<uint64_t, 3>;
+  Key key() const { return {thread, reinterpret_cast<uintptr_t>(stream), context}; }
+  bool is_automatic() const { return thread == 0; }
+};
 
 template <class... Values>
 std::string formatted(const char* format, Values... values) {
@@ -37,15 +43,15 @@ std::string streams_of_frame(CUstream stream) {
 }
 
 // A thread's frames need not nest, so each stream's have a track of their own.
-TimingReport::Track track_of_frames(Profile& profile, CUstream stream, ContextId context) {
-  const std::string name =
-      formatted("thread %" PRIu64 ", frames on %s", thread_number(), streams_of_frame(stream).c_str());
-  return profile.report.track(TrackKind::kFrames, frame_key(stream, context), name.c_str());
+TimingReport::Track track_of_frames(Profile& profile, const FrameName& frame) {
+  const std::string owner = frame.is_automatic() ? "automatic" : formatted("thread %" PRIu64 ",", frame.thread);
+  const std::string name = owner + " frames on " + streams_of_frame(frame.stream);
+  return profile.report.track(TrackKind::kFrames, frame.key(), name.c_str());
 }
 
 struct FrameRanges {
   std::mutex mutex;
-  std::map<FrameKey, uint64_t> open;
+  std::map<FrameName::Key, uint64_t> open;
 
   void release() {
     for (const auto& [frame, range] : open) nvtx::end_range(range);
@@ -53,24 +59,40 @@ struct FrameRanges {
   }
 };
 
-// The tool is not called under the lock. Only this thread uses the entry.
-void start_frame_range(CUstream stream, ContextId context) try {
-  const std::string name = "frame on " + streams_of_frame(stream);
+// The tool is not called under the lock. One thread at a time uses a frame's entry.
+void start_frame_range(const FrameName& frame) try {
+  const std::string name =
+      (frame.is_automatic() ? "automatic frame on " : "frame on ") + streams_of_frame(frame.stream);
   FrameRanges& ranges = global<FrameRanges>();
   std::unique_lock lock(ranges.mutex);
-  uint64_t& range = ranges.open[frame_key(stream, context)];
+  uint64_t& range = ranges.open[frame.key()];
   lock.unlock();
   range = nvtx::start_range(name.c_str());
 } catch (const std::bad_alloc&) {
   return;
 }
 
-void end_frame_range(CUstream stream, ContextId context) {
+void end_frame_range(const FrameName& frame) {
   FrameRanges& ranges = global<FrameRanges>();
   std::unique_lock lock(ranges.mutex);
-  const auto entry = ranges.open.extract(frame_key(stream, context));
+  const auto entry = ranges.open.extract(frame.key());
   lock.unlock();
   if (!entry.empty()) nvtx::end_range(entry.mapped());
+}
+
+void show_begin(const FrameName& frame) {
+  if (nvtx::has_tool()) start_frame_range(frame);
+  if (!is_profiling()) return;
+  edit_profile([&](Profile& profile) {
+    TimingReport& report = profile.report;
+    report.begin_span(report.label("frame", ""), track_of_frames(profile, frame), profile.now(), {});
+  });
+}
+
+void show_end(const FrameName& frame) {
+  if (nvtx::has_tool()) end_frame_range(frame);
+  if (!is_profiling()) return;
+  edit_profile([&](Profile& profile) { profile.report.end_span(track_of_frames(profile, frame), profile.now()); });
 }
 
 const char* name_of_transfer(const Transfer& transfer) {
@@ -109,20 +131,18 @@ void add_to_profile(const Stopwatch& stopwatch, const Run& run, uint64_t piece, 
 
 }  // namespace
 
-void trace_frame_begin(CUstream stream, ContextId context) {
-  if (nvtx::has_tool()) start_frame_range(stream, context);
-  if (!is_profiling()) return;
-  edit_profile([&](Profile& profile) {
-    TimingReport& report = profile.report;
-    report.begin_span(report.label("frame", ""), track_of_frames(profile, stream, context), profile.now(), {});
-  });
+void trace_frame_begin(CUstream stream, ContextId context) { show_begin({thread_number(), stream, context}); }
+void trace_frame_end(CUstream stream, ContextId context) { show_end({thread_number(), stream, context}); }
+
+void prepare_to_trace_automatic_frames() { (void)nvtx::has_tool(); }
+
+void AutomaticFrameTrace::begin(CUstream stream, ContextId context) {
+  has_begun_ = true;
+  show_begin({0, stream, context});
 }
 
-void trace_frame_end(CUstream stream, ContextId context) {
-  if (nvtx::has_tool()) end_frame_range(stream, context);
-  if (!is_profiling()) return;
-  edit_profile(
-      [&](Profile& profile) { profile.report.end_span(track_of_frames(profile, stream, context), profile.now()); });
+void AutomaticFrameTrace::end(CUstream stream, ContextId context) {
+  if (std::exchange(has_begun_, false)) show_end({0, stream, context});
 }
 
 FrameMark mark_here(const char* cause) {

@@ -12,6 +12,21 @@ namespace cudart_lite_impl {
 void trace_frame_begin(CUstream stream, ContextId context);
 void trace_frame_end(CUstream stream, ContextId context);
 
+// Call it with no lock held before the first automatic frame. It loads the NVTX tool, which the next class cannot.
+void prepare_to_trace_automatic_frames();
+
+// One lane's, under its lock. An automatic frame begins with a recording, and any thread may end it.
+class AutomaticFrameTrace {
+ public:
+  bool has_begun() const { return has_begun_; }
+  void begin(CUstream stream, ContextId context);
+  // Does nothing if none has begun.
+  void end(CUstream stream, ContextId context);
+
+ private:
+  bool has_begun_ = false;
+};
+
 // The rest is for while is_profiling().
 
 // Something that a call has done to a frame. The strings are static, and need no escaping in JSON.

@@ -3,6 +3,7 @@
 #include <sstream>
 #include <thread>
 
+#include "tests/profiling/automatic.h"
 #include "tests/profiling/plugin.h"
 
 namespace {
@@ -66,6 +67,17 @@ TEST_F(Nvtx, CallsThatFailGiveNoRange) {
   EXPECT_NE(cudartLiteScenePush(nullptr), cudaSuccess);
   EXPECT_FAILS(cudartLiteScenePop(), cudaErrorIllegalState);
   EXPECT_EQ(log(), lines({"start " + frame_on(cudaStreamLegacy), "end " + frame_on(cudaStreamLegacy)}));
+}
+
+TEST_F(Nvtx, EachAutomaticFrameHasARange) {
+  const Stream stream;
+  const DeviceInts total;
+  const uint64_t frames = run_automatic_frames(stream, total.get());
+  ASSERT_NE(frames, 0U);
+  std::string expected;
+  for (uint64_t i = 0; i < frames; ++i)
+    expected += lines({"start automatic " + frame_on(stream), "end automatic " + frame_on(stream)});
+  EXPECT_EQ(log(), expected);
 }
 
 TEST_F(Nvtx, AThreadsEndEndsItsRanges) {

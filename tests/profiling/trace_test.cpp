@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "tests/guest/failing_new.h"
+#include "tests/profiling/automatic.h"
 #include "tests/profiling/plugin.h"
 
 namespace {
@@ -83,6 +84,17 @@ TEST_F(Tracing, ShowsAFrameAndItsPieces) {
   EXPECT_EQ(launches[15].end, pieces[0].end);
   EXPECT_EQ(trace.counts("time"), (Counts{{"even share of the graph's", 20}}));
   EXPECT_THAT(Trace::text(cudartLiteProfileTable), HasSubstr("kernel (20 launches in frames have an even share"));
+}
+
+TEST_F(Tracing, ShowsEachAutomaticFrame) {
+  ASSERT_OK(cudartLiteProfilerStart());
+  const uint64_t count = run_automatic_frames(stream_, total_.get());
+  const Trace trace;
+  const Trace::Events frames = trace.named("frame");
+  ASSERT_NE(count, 0U);
+  EXPECT_EQ(frames.size(), count);
+  for (const auto& frame : frames) EXPECT_FALSE(frame.is_unfinished);
+  EXPECT_THAT(Trace::text(cudartLiteProfileTrace), HasSubstr("automatic frames on stream"));
 }
 
 TEST_F(Tracing, LeavesTheWarmingUpAsItIs) {
