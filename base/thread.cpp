@@ -1,12 +1,38 @@
 #include "base/thread.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
 
 #include <csignal>
 #include <thread>
 #include <utility>
 
+#include "base/compiler.h"
+
 namespace cudart_lite_impl::os {
+namespace {
+
+constinit cpu_set_t cores_at_load{};
+
+void note_cores() { sched_getaffinity(0, sizeof cores_at_load, &cores_at_load); }
+
+// None on a machine with more than the set can name.
+cpu_set_t cores_for_new_thread() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  CPU_OR(&cores, &cores, &cores_at_load);
+  return cores;
+}
+
+}  // namespace
+
+RUN_BEFORE_CONSTRUCTORS(note_cores)
+
+bool would_starve_a_new_thread() {
+  const int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
+  const cpu_set_t cores = cores_for_new_thread();
+  return (policy == SCHED_FIFO || policy == SCHED_RR) && CPU_COUNT(&cores) == 1;
+}
 
 Thread::Thread() { sem_init(&wakes_, 0, 0); }
 
@@ -26,6 +52,8 @@ bool Thread::start(const char* name, void (*run)()) {
   pthread_sigmask(SIG_SETMASK, &all, &own);
   is_started_ = pthread_create(&handle_, nullptr, enter, this) == 0;
   pthread_sigmask(SIG_SETMASK, &own, nullptr);
+  const cpu_set_t cores = cores_for_new_thread();
+  if (is_started_) pthread_setaffinity_np(handle_, sizeof cores, &cores);  // if that fails, it has ours
   return is_started_;
 }
 

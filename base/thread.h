@@ -11,7 +11,11 @@
 
 namespace cudart_lite_impl::os {
 
-// It takes none of the host's signals, and its short sleeps end on time. One thread at a time starts and joins it.
+// Whether one that this thread started could not run beside it: it is a real-time thread, and there is only its core.
+bool would_starve_a_new_thread();
+
+// It takes none of the host's signals, and its short sleeps end on time. It may use the cores that the library was
+// loaded with, since its starter may have been bound to one. One thread at a time starts and joins it.
 class Thread {
  public:
   Thread();

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/static_mutex.h"
+#include "base/thread.h"
 #include "frames/hold_timer.h"
 #include "frames/lanes.h"
 #include "frames/other_libraries.h"
@@ -66,6 +67,7 @@ std::optional<Obstacle> find_obstacle() {
   if (launches_may_block()) return Obstacle{"CUDA_LAUNCH_BLOCKING is set"};
   if (const char* library = other_library_with_gpu_work())
     return Obstacle{"they cannot see the CUDA work of ", library};
+  if (os::would_starve_a_new_thread()) return Obstacle{"a real-time thread on one core would leave theirs no time"};
   return std::nullopt;
 }
 

@@ -48,6 +48,9 @@ void pause_briefly() {
   CloseHandle(timer);
 }
 
+// A new thread has all the cores of the process, and the system raises one that has waited for long.
+bool would_starve_a_new_thread() { return false; }
+
 void Thread::CloseHandle::operator()(void* handle) const { ::CloseHandle(handle); }
 
 Thread::Thread() : wakes_(CreateEventW(nullptr, FALSE, FALSE, nullptr)), timer_(create_fine_timer()) {}

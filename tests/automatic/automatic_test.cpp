@@ -36,6 +36,39 @@ TEST_F(ColdAutomatic, LetTheProgramOverruleTheVariable) {
   EXPECT_TRUE(comes_true(has_no_timer_thread));
 }
 
+#ifndef _WIN32
+void bind_to_one_core() {
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+}
+
+TEST_F(ColdAutomatic, StayOffInARealTimeProcessOnOneCore) {
+  bind_to_one_core();
+  const sched_param lowest{.sched_priority = 1};
+  if (sched_setscheduler(0, SCHED_FIFO, &lowest) != 0) GTEST_SKIP() << "it needs the right to real-time scheduling";
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process, which starts with both
+  EXPECT_EXIT(
+      {
+        cudartLiteSetAutomaticFrames(1);
+        _exit(report_says("off, since a real-time thread") ? 0 : 1);
+      },
+      testing::ExitedWithCode(0), "");
+}
+
+TEST_F(ColdAutomatic, DoNotShareTheCoreThatTheirStarterIsBoundTo) {
+  cpu_set_t all;
+  ASSERT_EQ(sched_getaffinity(0, sizeof all, &all), 0);
+  if (CPU_COUNT(&all) == 1) GTEST_SKIP() << "it needs two cores";
+  bind_to_one_core();
+  ASSERT_OK(cudartLiteSetAutomaticFrames(1));
+  ASSERT_TRUE(comes_true([] { return !has_no_timer_thread(); }));
+  cpu_set_t timers;
+  ASSERT_EQ(sched_getaffinity(std::stoi(timer_thread().filename()), sizeof timers, &timers), 0);
+  EXPECT_TRUE(CPU_EQUAL(&timers, &all));
+}
+#endif
+
 TEST_F(ColdAutomatic, OffTurnsAllFramesOff) {
   setenv("CUDART_LITE_FRAMES", "off", 1);
   ASSERT_OK(cudartLiteSetAutomaticFrames(1));
@@ -433,6 +466,27 @@ TEST_F(SimulatedDoubleFree, KeepsNothingElseFromBeingFreed) {
       EXPECT_OK(cudaFree(memory));
       EXPECT_OK(cudaFreeHost(pinned));
       EXPECT_OK(cudartLiteSceneDestroy(scene));
+      return cudaSuccess;
+    });
+  }
+}
+
+TEST_F(SimulatedDoubleFree, KeepsNothingOfTheDriverApisFromBeingFreed) {
+  constexpr char kCode[] = ".version 7.8\n.target sm_75\n.address_size 64\n.visible .entry idle() { ret; }\n";
+  for (int round = 0; round < kRounds; ++round) {
+    CUstream bystander = nullptr;
+    CUdeviceptr memory = 0;
+    CUmodule module = nullptr;
+    CUcontext primary = nullptr;
+    ASSERT_EQ(cuStreamCreate(&bystander, 0), CUDA_SUCCESS);
+    ASSERT_EQ(cuMemAlloc(&memory, 64), CUDA_SUCCESS);
+    ASSERT_EQ(cuModuleLoadData(&module, kCode), CUDA_SUCCESS);
+    ASSERT_EQ(cuDevicePrimaryCtxRetain(&primary, 0), CUDA_SUCCESS);
+    expect_one_error([&] {
+      EXPECT_EQ(cuStreamDestroy(bystander), CUDA_SUCCESS);
+      EXPECT_EQ(cuMemFree(memory), CUDA_SUCCESS);
+      EXPECT_EQ(cuModuleUnload(module), CUDA_SUCCESS);
+      EXPECT_EQ(cuDevicePrimaryCtxRelease(0), CUDA_SUCCESS);
       return cudaSuccess;
     });
   }
