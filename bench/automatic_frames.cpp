@@ -45,6 +45,11 @@ const Row kRows[] = {
     {"hopeless/200_streams", {Shape::kManyStreams, 0}, 1, 6, 50},
 };
 
+double percentile_of(std::vector<double> times, size_t percent) {
+  std::ranges::sort(times);
+  return times[times.size() * percent / 100];
+}
+
 class Runner {
  public:
   Runner(Way way, const Row& row) : way_(way), row_(row), contender_(way, row.recipe) {}
@@ -58,10 +63,7 @@ class Runner {
     }
   }
 
-  double percentile(size_t percent) {
-    std::ranges::sort(times_);
-    return times_[times_.size() * percent / 100];
-  }
+  double percentile(size_t percent) const { return percentile_of(times_, percent); }
   uint64_t checksum() { return contender_.checksum(); }
 
  private:
@@ -98,18 +100,17 @@ std::vector<double> time_unforeseen_polls(Way way, int idle_microseconds) {
     const StepTimes step = polling.step();
     time = step.done - step.host;
   }
-  std::ranges::sort(times);
   return times;
 }
 
 void compare_unforeseen_polls(int idle_microseconds) {
   const std::vector<double> plain = time_unforeseen_polls(Way::kUnframed, idle_microseconds);
   const std::vector<double> held = time_unforeseen_polls(Way::kAutomatic, idle_microseconds);
-  const auto at = [](const std::vector<double>& times, size_t percent) { return times[times.size() * percent / 100]; };
   printf(
       "from the last launch until the host has seen it run, after %d us idle: none %.0f p99 %.0f | automatic %.0f p99 "
       "%.0f\n",
-      idle_microseconds, at(plain, 50), at(plain, 99), at(held, 50), at(held, 99));
+      idle_microseconds, percentile_of(plain, 50), percentile_of(plain, 99), percentile_of(held, 50),
+      percentile_of(held, 99));
 }
 
 }  // namespace
