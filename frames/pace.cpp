@@ -93,6 +93,8 @@ void Merit::reset() {
 
 bool Pace::arrive(Moment now, KnownPlaces& known) {
   const Time gap = now - left_at_;
+  is_in_tight_loop_ = now - std::exchange(arrived_at_, now) <= kFreeGap;
+  if (is_in_tight_loop_) left_at_ = now;
   if (!std::exchange(has_recorded_, false)) return place_ == 0 || gap > kPauseTime;
   debt_ = std::max(debt_ + gap - kFreeGap, Time{});
   if (!expects_slowness_) unsent_debt_ = std::max(unsent_debt_ + gap - kFreeGap, Time{});

@@ -99,8 +99,9 @@ class Pace {
   bool may_hold_while_timer_wakes(uint64_t identity, const QuickPlaces& quick) const;
   // That call has recorded something. Returns whether to submit what the thread has recorded.
   bool record(uint64_t identity, const KnownPlaces& known, bool is_timer_awake);
-  // That call is about to return.
+  // That call is about to return. In a tight loop a quick one need not say so, and its time then counts as the host's.
   void leave(Moment now) { left_at_ = now; }
+  bool is_in_tight_loop() const { return is_in_tight_loop_; }
   // If not, arrive() has nothing to learn.
   bool has_recorded() const { return has_recorded_; }
   bool expects_slowness() const { return expects_slowness_; }
@@ -112,7 +113,9 @@ class Pace {
   static constexpr Time kFirstAllowance = std::chrono::microseconds(5);
 
   uint64_t place_ = 0;
+  Moment arrived_at_;
   Moment left_at_;
+  bool is_in_tight_loop_ = false;
   bool has_recorded_ = false;  // in its last call
   bool expects_slowness_ = false;
   bool was_timer_awake_ = true;

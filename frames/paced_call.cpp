@@ -46,7 +46,7 @@ void submit_own_automatic_work() {
 }  // namespace
 
 Lane* PacedCall::arrive(CUstream stream) {
-  const Moment now = arrived_at_ = moment_now();
+  const Moment now = moment_now();
   // Opening a library is a pause.
   const bool starts_a_step = own_pace.arrive(now, known_places);
   const bool may_have_company = starts_a_step || taker_of_driver_functions.load(std::memory_order_relaxed) != nullptr;
@@ -77,10 +77,11 @@ void PacedCall::leave() {
       submit_own_automatic_work();
     }
     // Reading the clock again would add a third to a call that has only recorded.
-    const bool was_slow = std::exchange(thread_has_sent, false);
-    const Moment now = was_slow ? moment_now() : arrived_at_;
-    own_pace.leave(now);
-    if (was_slow) automatic_lane_->given_at.store(now, std::memory_order_relaxed);
+    if (std::exchange(thread_has_sent, false) || !own_pace.is_in_tight_loop()) {
+      const Moment now = moment_now();
+      own_pace.leave(now);
+      automatic_lane_->given_at.store(now, std::memory_order_relaxed);
+    }
   }
   if (automatic_lane_->has_work() || automatic_merit.is_spent()) wake_hold_timer();
 }

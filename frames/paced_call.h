@@ -39,7 +39,6 @@ class PacedCall {
 
   SharedLane held_;
   Lane* automatic_lane_ = nullptr;
-  Moment arrived_at_;
   std::optional<uint64_t> recorded_;
 };
 

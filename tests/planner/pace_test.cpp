@@ -21,7 +21,8 @@ class Pacing : public testing::Test {
     for (int call = 0; call < calls; ++call) {
       pace_.arrive(now_, known_);
       if (pace_.record(call % 3, known_, call >= calls_until_timer_wakes_)) submitting.push_back(call);
-      pace_.leave(now_);
+      now_ += time_of_a_call_;
+      if (!pace_.is_in_tight_loop()) pace_.leave(now_);
       now_ += gaps.contains(call) ? gaps.at(call) : usual;
     }
     pace_.arrive(now_, known_);
@@ -32,11 +33,17 @@ class Pacing : public testing::Test {
   cudart_lite_impl::Pace pace_;
   cudart_lite_impl::KnownPlaces known_;
   int calls_until_timer_wakes_ = 0;
+  std::chrono::nanoseconds time_of_a_call_ = 200ns;
   cudart_lite_impl::Moment now_;
 };
 
 TEST_F(Pacing, NeverCutsATightLoop) {
   for (int i = 0; i < 4; ++i) EXPECT_EQ(step(5000), Calls());
+}
+
+TEST_F(Pacing, DoesNotTakeItsOwnSlownessForTheHosts) {
+  time_of_a_call_ = 50us;
+  for (int i = 0; i < 4; ++i) EXPECT_EQ(step(100), Calls());
 }
 
 TEST_F(Pacing, SubmitsBeforeAPauseThatHasComeTwice) {
