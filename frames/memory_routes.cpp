@@ -175,10 +175,10 @@ Routing Router::find_route(CUcontext context, const MemoryWork& work, bool has_t
   return MemoryRoute{transfer, wait == Wait::kForReadBack};
 }
 
-size_t pool_allocation_size(const void* pointer) {
+std::optional<PoolAllocation> pool_allocation_at(const void* pointer) {
   PointerFacts facts;
-  return read_facts(pointer, facts) && facts.pool != nullptr && facts.start == to_device_pointer(pointer) ? facts.size
-                                                                                                          : 0;
+  if (!read_facts(pointer, facts) || facts.pool == nullptr || facts.start != to_device_pointer(pointer)) return {};
+  return PoolAllocation{facts.pool, facts.size};
 }
 
 }  // namespace cudart_lite_impl

@@ -55,7 +55,11 @@ class Router {
   uint32_t memory_changes_ = 0;
 };
 
-// The size of the stream-ordered allocation that starts at `pointer`, or 0.
-size_t pool_allocation_size(const void* pointer);
+struct PoolAllocation {
+  CUmemoryPool pool;
+  size_t bytes;
+};
+// The stream-ordered one that starts at `pointer`.
+std::optional<PoolAllocation> pool_allocation_at(const void* pointer);
 
 }  // namespace cudart_lite_impl

@@ -106,6 +106,7 @@ Recorded take_memory_work(const MemoryWork& work) {
   if (route == nullptr) return pass_through(*std::get_if<Cause>(&routing));
   TRY(submit_lanes_ordered_with(*lane));
   if (route->is_read_back) {
+    if (a_wait_may_trim_a_pool()) return pass_through(Cause::kPoolTrims);
     const Recorded done = read_back(*lane, work, route->transfer);
     return done ? done : pass_through(Cause::kWait);
   }
@@ -123,10 +124,11 @@ Recorded take_memory_work(const MemoryWork& work) {
 Recorded take_free(void* pointer, CUstream stream) {
   PacedCall call;
   Lane* const lane = call.lane_for(stream);
-  const size_t bytes = lane != nullptr && lane->has_work() ? pool_allocation_size(pointer) : 0;
-  if (bytes == 0) return std::nullopt;
+  const std::optional<PoolAllocation> allocation = pool_allocation_at(pointer);
+  if (allocation) note_free_to(allocation->pool);
+  if (!allocation || lane == nullptr || !lane->has_work()) return std::nullopt;
   TRY(submit_lanes_ordered_with(*lane));
-  if (!lane->record_free(to_device_pointer(pointer), bytes)) return std::nullopt;
+  if (!lane->record_free(to_device_pointer(pointer), allocation->bytes)) return std::nullopt;
   call.note_recorded(0);
   return cudaSuccess;
 }

@@ -10,6 +10,8 @@
 namespace cudart_lite_impl {
 namespace {
 
+constinit std::atomic<bool> has_pool_that_trims{false};
+
 // Tells the lane of a read-back's wait. One that fails may have printed nothing, so it ends the streak.
 class Reading {
  public:
@@ -90,5 +92,18 @@ Recorded read_back(Lane& lane, const MemoryWork& work, Transfer transfer) {
                          [](PostedByte each) { return static_cast<uint8_t>(each); });
   return cudaSuccess;
 }
+
+void note_free_to(CUmemoryPool pool) {
+  cuuint64_t kept = 0;
+  cuuint64_t reserved = 0;
+  if (a_wait_may_trim_a_pool() ||
+      cu::MemPoolGetAttribute.unordered(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept) != cudaSuccess ||
+      cu::MemPoolGetAttribute.unordered(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved) != cudaSuccess) {
+    return;
+  }
+  if (reserved > kept) has_pool_that_trims.store(true, std::memory_order_relaxed);
+}
+
+bool a_wait_may_trim_a_pool() { return has_pool_that_trims.load(std::memory_order_relaxed); }
 
 }  // namespace cudart_lite_impl

@@ -4,6 +4,7 @@
 #include "simulator/core/capture.h"
 #include "simulator/core/context.h"
 #include "simulator/core/entry.h"
+#include "simulator/core/pool.h"
 
 namespace cudart_lite_impl::sim {
 namespace {
@@ -132,6 +133,7 @@ void ctx_synchronize_one(CUcontext handle) {
   Context& context = get_context(handle);
   forbid_capture(context);
   synchronize(context);
+  trim_pools();
 }
 
 void ctx_synchronize() { ctx_synchronize_one(nullptr); }

@@ -6,6 +6,7 @@
 #include "simulator/core/entry.h"
 #include "simulator/core/host_call.h"
 #include "simulator/core/launch.h"
+#include "simulator/core/pool.h"
 #include "simulator/core/scheduler.h"
 
 namespace cudart_lite_impl::sim {
@@ -131,6 +132,7 @@ void stream_synchronize(CUstream handle) {
   forbid_capture(stream);
   forbid_unsafe_call();
   synchronize(stream);
+  trim_pools();
 }
 
 void stream_wait_event(CUstream stream_handle, CUevent event_handle, unsigned flags) {
@@ -212,6 +214,7 @@ void event_synchronize(CUevent handle) {
   forbid_unsafe_call();
   if (event.recorded) finish({event.recorded->point});
   usable(*event.context);
+  trim_pools();
 }
 
 void event_elapsed_time(float* milliseconds, CUevent start_handle, CUevent end_handle) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 namespace cudart_lite_impl::sim {
 namespace {
@@ -17,6 +18,7 @@ struct PoolChoice {
   std::shared_ptr<Pool> chosen;
 };
 auto& pool_choices = *new std::map<PoolPlace, PoolChoice>;
+auto& pools_to_trim = *new std::set<std::shared_ptr<Pool>>;
 
 uint64_t whole_reservations(uint64_t bytes) {
   return (bytes + kReservationBytes - 1) / kReservationBytes * kReservationBytes;
@@ -53,13 +55,17 @@ Allocation& Pool::allocate(size_t size) {
   made.attachment = {this, [pool = share(*this), address = made.address, size](void*) {
                        pool->allocations_.erase(address);
                        pool->used.now -= size;
-                       pool->trim(pool->release_threshold);
+                       pools_to_trim.insert(pool);
                      }};
   return made;
 }
 
 void Pool::trim(uint64_t bytes_to_keep) {
   reserved.now = whole_reservations(std::max(used.now, std::min(reserved.now, bytes_to_keep)));
+}
+
+void trim_pools() {
+  for (const std::shared_ptr<Pool>& pool : std::exchange(pools_to_trim, {})) pool->trim(pool->release_threshold);
 }
 
 void Pool::set_access(CUdevice device, CUmemAccess_flags flags) {

@@ -42,6 +42,9 @@ struct Pool : Object {
   std::set<CUdeviceptr> allocations_;
 };
 
+// To their release thresholds. The calls with "Synchronize" in their names do that, and a copy that waits does not.
+void trim_pools();
+
 // These fail with CUDA_ERROR_INVALID_VALUE for a place or type that has no pools.
 Pool& create_pool(CUmemLocation location, CUmemAllocationType type);
 Pool& default_pool(CUmemLocation location, CUmemAllocationType type);

@@ -29,6 +29,19 @@ class ReadBacks : public Steps {
     }
   }
 
+  static cudaMemPool_t default_pool() {
+    cudaMemPool_t pool = nullptr;
+    EXPECT_OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+    return pool;
+  }
+
+  static void use_pooled_memory() {
+    void* scratch = nullptr;
+    ASSERT_OK(cudaMallocAsync(&scratch, 1 << 20, nullptr));
+    launch_add(static_cast<int*>(scratch), 1, nullptr);
+    ASSERT_OK(cudaFreeAsync(scratch, nullptr));
+  }
+
   // `fault` launches a kernel that fails.
   void expect_fault(const std::function<void()>& fault, cudaError_t wanted) {
     skips_clean_up_ = true;
@@ -140,6 +153,36 @@ TEST_P(ReadBacks, WaitForASlowKernel) {
       rounds(1);
     }
   });
+}
+
+TEST_P(ReadBacks, LeaveAPoolItsMemory) {
+  const auto reserved = [] {
+    uint64_t bytes = 0;
+    EXPECT_OK(cudaMemPoolGetAttribute(default_pool(), cudaMemPoolAttrReservedMemCurrent, &bytes));
+    return bytes;
+  };
+  step(nullptr, [&] {
+    for (int i = 0; i < 3; ++i) {
+      use_pooled_memory();
+      rounds(2);
+      EXPECT_NE(reserved(), 0U);
+    }
+  });
+  EXPECT_OK(cudaDeviceSynchronize());
+  EXPECT_EQ(reserved(), 0U);
+  EXPECT_TRUE(report_says("cudaMemPoolAttrReleaseThreshold"));
+}
+
+TEST_P(ReadBacks, AreRecordedBesideAPoolThatKeepsItsMemory) {
+  uint64_t all = UINT64_MAX;
+  ASSERT_OK(cudaMemPoolSetAttribute(default_pool(), cudaMemPoolAttrReleaseThreshold, &all));
+  step(nullptr, [&] { rounds(1); });  // the first launch after a setting is not recorded
+  const cudartLiteFrameCounters before = frame_counters();
+  step(nullptr, [&] {
+    use_pooled_memory();
+    rounds(2);
+  });
+  EXPECT_EQ(counted_since(before).passedThrough, 0U);
 }
 
 TEST_P(ReadBacks, ServeSeveralThreadsOnOneStream) {
