@@ -28,6 +28,14 @@ cpu_set_t cores_for_new_thread() {
 
 RUN_BEFORE_CONSTRUCTORS(note_cores)
 
+PunctualSleeps::PunctualSleeps() : slack_(prctl(PR_GET_TIMERSLACK)) {
+  if (slack_ > 1) prctl(PR_SET_TIMERSLACK, 1UL);
+}
+
+PunctualSleeps::~PunctualSleeps() {
+  if (slack_ > 1) prctl(PR_SET_TIMERSLACK, slack_);
+}
+
 bool would_starve_a_new_thread() {
   const int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
   const cpu_set_t cores = cores_for_new_thread();
@@ -40,7 +48,7 @@ bool Thread::start(const char* name, void (*run)()) {
   const auto enter = [](void* self) -> void* {
     const Thread& thread = *static_cast<Thread*>(self);
     prctl(PR_SET_NAME, thread.name_);
-    prctl(PR_SET_TIMERSLACK, 1UL);  // Linux otherwise adds 50 us to each sleep
+    const PunctualSleeps punctual;
     thread.run_();
     return nullptr;
   };

@@ -1,4 +1,4 @@
-// A thread of the library's own.
+// A thread of the library's own, and how threads are scheduled.
 #pragma once
 
 #ifndef _WIN32
@@ -10,6 +10,25 @@
 #include <memory>
 
 namespace cudart_lite_impl::os {
+
+#ifdef _WIN32
+inline constexpr bool kHasShortSleeps = false;
+struct PunctualSleeps {};
+#else
+inline constexpr bool kHasShortSleeps = true;
+
+// While it lives, this thread's sleeps end on time. Linux otherwise adds 50 us to each.
+class PunctualSleeps {
+ public:
+  PunctualSleeps();
+  PunctualSleeps(const PunctualSleeps&) = delete;
+  PunctualSleeps& operator=(const PunctualSleeps&) = delete;
+  ~PunctualSleeps();
+
+ private:
+  const long slack_;  // the thread's own, in nanoseconds, or negative if that is not known
+};
+#endif
 
 // Whether one that this thread started could not run beside it: it is a real-time thread, and there is only its core.
 bool would_starve_a_new_thread();

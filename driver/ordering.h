@@ -19,6 +19,7 @@ enum class Ordering {
   kSetting,
   kUnloading,
   kOrdered,
+  kStreamWait,
   kLocal,
   kLoading,
   kQueued,
@@ -48,12 +49,14 @@ struct CallOrder {
   Waits waits;
   CUstream stream = nullptr;
   std::array<CUevent, 2> events{};  // the last that it names, or null
+  bool waits_until_stream_is_idle = false;
 };
 
 // A call with one stream parameter orders against that stream. Any other may order against everything.
 template <class... Parameters>
 CallOrder order_of_call(Ordering ordering, Parameters... arguments) {
   CallOrder order{CallOrder::Reach::kStream, CallOrder::Waits::kMaybe};
+  order.waits_until_stream_is_idle = ordering == Ordering::kStreamWait;
   if (is_queued(ordering)) order.waits = CallOrder::Waits::kNever;
   if (ordering == Ordering::kQuery || ordering == Ordering::kLocalQuery) order.waits = CallOrder::Waits::kByPolling;
   if ((std::is_same_v<Parameters, CUstream> + ... + 0) != 1) order.reach = CallOrder::Reach::kAll;

@@ -3,6 +3,7 @@
 #include "base/unheard_errors.h"
 #include "driver/captures.h"
 #include "frames/foreign_calls.h"
+#include "frames/naps.h"
 #include "frames/paced_call.h"
 #include "frames/precedence.h"
 #include "frames/read_back.h"
@@ -162,7 +163,9 @@ void watch_lane(CUstream stream) {
 
 cudaError_t submit_before_unrecorded_call(const CallOrder& order) {
   PacedCall::note_unrecorded(order);
+  const uint32_t sends = sends_of_thread;
   TRY(submit_lanes_before(order));
+  if (order.waits_until_stream_is_idle && sends_of_thread != sends) nap_before_blocking_wait(order.stream);
   const bool may_tell = order.waits == CallOrder::Waits::kMaybe && !UnheardErrors::on_this_thread();
   return may_tell && shared_frame_count != 0 ? take_loss_of_closed_lanes(kNoContext) : cudaSuccess;
 }

@@ -58,6 +58,7 @@ Lane* PacedCall::arrive(CUstream stream) {
   if (now - lane->given_at.load(std::memory_order_relaxed) > kLinger) lane->end_step_if_empty();
   lane->given_at.store(now, std::memory_order_relaxed);
   lane->giver.store(this_thread(), std::memory_order_relaxed);
+  sends_at_arrival_ = sends_of_thread;
   return automatic_lane_ = lane;
 }
 
@@ -77,7 +78,7 @@ void PacedCall::leave() {
       submit_own_automatic_work();
     }
     // Reading the clock again would add a third to a call that has only recorded.
-    if (std::exchange(thread_has_sent, false) || !own_pace.is_in_tight_loop()) {
+    if (sends_of_thread != sends_at_arrival_ || !own_pace.is_in_tight_loop()) {
       const Moment now = moment_now();
       own_pace.leave(now);
       automatic_lane_->given_at.store(now, std::memory_order_relaxed);

@@ -39,6 +39,7 @@ class PacedCall {
 
   SharedLane held_;
   Lane* automatic_lane_ = nullptr;
+  uint32_t sends_at_arrival_ = 0;
   std::optional<uint64_t> recorded_;
 };
 

@@ -57,7 +57,7 @@ bool come_soon(std::span<PostedByte> posted) {
 // The driver waits as the context's flags say, and reports faults.
 cudaError_t submit_and_wait(Lane& lane, CUstream stream, std::span<PostedByte> posted) {
   Reading reading(lane);
-  return call_after_frames(Ordering::kOrdered, order_of_call(Ordering::kOrdered, stream), [&] {
+  return call_after_frames(Ordering::kStreamWait, order_of_call(Ordering::kStreamWait, stream), [&] {
     if (!posted.empty() && reading.may_watch() && come_soon(posted) && reading.may_end_without_driver())
       return cudaSuccess;
     TRY(cu::StreamSynchronize.unordered(stream));

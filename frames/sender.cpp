@@ -176,7 +176,7 @@ bool Sender::send_on_chain(const Run& run, const Destination& own_graphs) {
 }
 
 bool Sender::send_branches(const Run& run, CUstream stream, const StreamTraits& traits) {
-  thread_has_sent = true;
+  ++sends_of_thread;
   const std::optional<GraphConditions> conditions = current_conditions();
   const bool sent = conditions && succeeds([&] {
                       return send_as_own_graph(run, {stream, traits, *conditions, number_if_traced()});
@@ -186,7 +186,7 @@ bool Sender::send_branches(const Run& run, CUstream stream, const StreamTraits& 
 }
 
 cudaError_t Sender::send(const Run& run, size_t& next, CUstream stream, const StreamTraits* traits) {
-  thread_has_sent = true;
+  ++sends_of_thread;
   const Piece& piece = run.piece;
   const std::span<const Command> commands = run.commands;
   const std::optional<GraphConditions> conditions = traits != nullptr ? current_conditions() : std::nullopt;

@@ -12,8 +12,8 @@
 
 namespace cudart_lite_impl {
 
-// Set whenever this thread sends work, which is slow beside recording it.
-inline constinit thread_local bool thread_has_sent = false;
+// Changes whenever this thread sends work.
+inline constinit thread_local uint32_t sends_of_thread = 0;
 
 class Sender {
  public:

@@ -39,9 +39,9 @@ void find_thread_functions() {
 
 RUN_BEFORE_CONSTRUCTORS(find_thread_functions)
 
-void pause_briefly() {
+void pause_briefly(std::chrono::microseconds time) {
   LARGE_INTEGER due;
-  due.QuadPart = -500;
+  due.QuadPart = -10 * time.count();
   HANDLE timer = create_fine_timer();
   if (timer == nullptr) return Sleep(1);
   if (SetWaitableTimer(timer, &due, 0, nullptr, nullptr, FALSE)) WaitForSingleObject(timer, INFINITE);
