@@ -12,6 +12,8 @@ constexpr uint32_t kSureEnough = 2;
 
 // Up to this much between two calls is a tight loop, however long it goes on.
 constexpr std::chrono::nanoseconds kFreeGap{500};
+// What a call that only records is taken to last there.
+constexpr std::chrono::nanoseconds kQuickCall{500};
 constexpr std::chrono::nanoseconds kLargestAllowance = std::chrono::microseconds(40);
 
 // How many of a step's first places are learnt, and how many calls of the driver last about as long as waking the
@@ -93,8 +95,8 @@ void Merit::reset() {
 
 bool Pace::arrive(Moment now, KnownPlaces& known) {
   const Time gap = now - left_at_;
-  is_in_tight_loop_ = now - std::exchange(arrived_at_, now) <= kFreeGap;
-  if (is_in_tight_loop_) left_at_ = now;
+  is_in_tight_loop_ = now - std::exchange(arrived_at_, now) <= kQuickCall + kFreeGap;
+  if (is_in_tight_loop_) left_at_ = now + kQuickCall;
   if (!std::exchange(has_recorded_, false)) return place_ == 0 || gap > kPauseTime;
   debt_ = std::max(debt_ + gap - kFreeGap, Time{});
   if (!expects_slowness_) unsent_debt_ = std::max(unsent_debt_ + gap - kFreeGap, Time{});

@@ -99,7 +99,7 @@ class Pace {
   bool may_hold_while_timer_wakes(uint64_t identity, const QuickPlaces& quick) const;
   // That call has recorded something. Returns whether to submit what the thread has recorded.
   bool record(uint64_t identity, const KnownPlaces& known, bool is_timer_awake);
-  // That call is about to return. In a tight loop a quick one need not say so, and its time then counts as the host's.
+  // That call is about to return. In a tight loop one that has only recorded need not say so.
   void leave(Moment now) { left_at_ = now; }
   bool is_in_tight_loop() const { return is_in_tight_loop_; }
   // If not, arrive() has nothing to learn.

@@ -42,8 +42,10 @@ TEST_F(Pacing, NeverCutsATightLoop) {
 }
 
 TEST_F(Pacing, DoesNotTakeItsOwnSlownessForTheHosts) {
-  time_of_a_call_ = 50us;
-  for (int i = 0; i < 4; ++i) EXPECT_EQ(step(100), Calls());
+  for (const auto time : {450ns, 850ns, 1000ns, 50'000ns}) {
+    time_of_a_call_ = time;
+    for (int i = 0; i < 4; ++i) EXPECT_EQ(step(1000), Calls()) << time.count();
+  }
 }
 
 TEST_F(Pacing, SubmitsBeforeAPauseThatHasComeTwice) {
