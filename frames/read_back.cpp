@@ -94,10 +94,11 @@ Recorded read_back(Lane& lane, const MemoryWork& work, Transfer transfer) {
 }
 
 void note_free_to(CUmemoryPool pool) {
+  if (a_wait_may_trim_a_pool()) return;
+  const RelaxedCapture relaxed;  // asking would otherwise spoil a capture
   cuuint64_t kept = 0;
   cuuint64_t reserved = 0;
-  if (a_wait_may_trim_a_pool() ||
-      cu::MemPoolGetAttribute.unordered(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept) != cudaSuccess ||
+  if (cu::MemPoolGetAttribute.unordered(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept) != cudaSuccess ||
       cu::MemPoolGetAttribute.unordered(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved) != cudaSuccess) {
     return;
   }

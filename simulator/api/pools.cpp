@@ -1,6 +1,7 @@
 // Creating, choosing and configuring memory pools.
 #include <span>
 
+#include "simulator/core/capture.h"
 #include "simulator/core/entry.h"
 #include "simulator/core/pool.h"
 
@@ -83,6 +84,7 @@ uint64_t pool_bytes(const Pool& pool, CUmemPool_attribute attribute) {
 
 void pool_get_attribute(CUmemoryPool handle, CUmemPool_attribute attribute, void* value) {
   Pool& pool = get_pool(handle);
+  forbid_unsafe_call();
   if (const int* policy = reuse_policy(pool, attribute)) {
     required(static_cast<int*>(value)) = *policy;
   } else {
@@ -92,6 +94,7 @@ void pool_get_attribute(CUmemoryPool handle, CUmemPool_attribute attribute, void
 
 void pool_set_attribute(CUmemoryPool handle, CUmemPool_attribute attribute, void* value) {
   Pool& pool = get_pool(handle);
+  forbid_unsafe_call();
   if (int* policy = reuse_policy(pool, attribute)) {
     *policy = required(static_cast<int*>(value)) != 0 ? 1 : 0;
   } else if (attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) {

@@ -185,6 +185,35 @@ TEST_P(ReadBacks, AreRecordedBesideAPoolThatKeepsItsMemory) {
   EXPECT_EQ(counted_since(before).passedThrough, 0U);
 }
 
+TEST_P(ReadBacks, AskNothingOfAPoolThatSpoilsACapture) {
+  // Gives what the free and the capture's end return.
+  const auto free_beside_capture = [&] {
+    const Stream captured(cudaStreamNonBlocking);
+    void* scratch = nullptr;
+    cudaGraph_t graph = nullptr;
+    EXPECT_OK(cudaMallocAsync(&scratch, 256, stream_));
+    EXPECT_OK(cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal));
+    const std::array results{cudaFreeAsync(scratch, stream_), cudaStreamEndCapture(captured, &graph)};
+    if (graph != nullptr) cudaGraphDestroy(graph);
+    cudaGetLastError();
+    return results;
+  };
+  const auto without_frames = free_beside_capture();
+  step([&] { EXPECT_EQ(free_beside_capture(), without_frames); });
+}
+
+TEST_P(ReadBacks, LetMemoryBeFreedAfterItsPool) {
+  cudaMemPoolProps properties = {};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  cudaMemPool_t pool = nullptr;
+  void* scratch = nullptr;
+  ASSERT_OK(cudaMemPoolCreate(&pool, &properties));
+  ASSERT_OK(cudaMallocFromPoolAsync(&scratch, 256, pool, stream_));
+  ASSERT_OK(cudaMemPoolDestroy(pool));
+  step([&] { EXPECT_OK(cudaFreeAsync(scratch, stream_)); });
+}
+
 TEST_P(ReadBacks, ServeSeveralThreadsOnOneStream) {
   step(nullptr, [&] {
     std::array<std::jthread, 3> threads;
