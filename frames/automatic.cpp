@@ -67,7 +67,8 @@ std::optional<Obstacle> find_obstacle() {
   if (launches_may_block()) return Obstacle{"CUDA_LAUNCH_BLOCKING is set"};
   if (const char* library = other_library_with_gpu_work())
     return Obstacle{"they cannot see the CUDA work of ", library};
-  if (os::would_starve_a_new_thread()) return Obstacle{"a real-time thread on one core would leave theirs no time"};
+  if (!automatic_frames_record && os::would_starve_a_new_thread())
+    return Obstacle{"a real-time thread on one core would leave theirs no time"};
   return std::nullopt;
 }
 

@@ -56,6 +56,24 @@ TEST_F(ColdAutomatic, StayOffInARealTimeProcessOnOneCore) {
       testing::ExitedWithCode(0), "");
 }
 
+TEST_F(ColdAutomatic, AreNotReportedOffWhenARealTimeThreadAsksAgain) {
+  bind_to_one_core();
+  const sched_param lowest{.sched_priority = 1};
+  const sched_param usual{};
+  if (sched_setscheduler(0, SCHED_FIFO, &lowest) != 0) GTEST_SKIP() << "it needs the right to real-time scheduling";
+  ASSERT_EQ(sched_setscheduler(0, SCHED_OTHER, &usual), 0);
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process, which starts on that core
+  EXPECT_EXIT(
+      {
+        cudartLiteSetAutomaticFrames(1);
+        sched_setscheduler(0, SCHED_FIFO, &lowest);
+        cudartLiteSetAutomaticFrames(1);
+        sched_setscheduler(0, SCHED_OTHER, &usual);
+        _exit(report_says("Automatic frames: on") ? 0 : 1);
+      },
+      testing::ExitedWithCode(0), "");
+}
+
 TEST_F(ColdAutomatic, DoNotShareTheCoreThatTheirStarterIsBoundTo) {
   cpu_set_t all;
   ASSERT_EQ(sched_getaffinity(0, sizeof all, &all), 0);
