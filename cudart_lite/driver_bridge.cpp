@@ -79,7 +79,7 @@ class CallMaker {
     collect_timings(end.context);
     return in_order();
   }
-  cudaError_t operator()(purpose::PrimaryContextEnd) const { return in_order(); }
+  cudaError_t operator()(purpose::OtherEnd) const { return in_order(); }
 
   cudaError_t operator()(purpose::CaptureBegin begin) const {
     return begin_counted_capture(call_.order.stream, begin.into, [&] { return in_order(); });
@@ -201,7 +201,7 @@ bool is_one_of(const Purpose& purpose) {
 cudaError_t make_for_purpose(const DriverCall& call) {
   using namespace purpose;
   std::optional<UnheardErrors> unheard;  // as in entry_to_free()
-  if (is_one_of<MemoryEnd, StreamEnd, EventEnd, CodeEnd, ContextEnd, PrimaryContextEnd, GraphEnd<CUgraph>,
+  if (is_one_of<MemoryEnd, StreamEnd, EventEnd, CodeEnd, ContextEnd, OtherEnd, GraphEnd<CUgraph>,
                 GraphEnd<CUgraphExec>>(call.purpose))
     unheard.emplace();
   return std::visit(CallMaker(call), call.purpose);

@@ -29,7 +29,7 @@ struct EventEnd {
 struct ContextEnd {
   CUcontext context;
 };
-struct PrimaryContextEnd {};  // perhaps: others may hold it
+struct OtherEnd {};  // of anything else that the host frees, releases or destroys
 struct CaptureBegin {
   CUgraph into = nullptr;
 };
@@ -99,13 +99,12 @@ struct EntryPoint {
 
 using Purpose =
     std::variant<std::monostate, Launch, MemoryWork, EventWork, purpose::Start, purpose::Allocation, purpose::Free,
-                 purpose::MemoryEnd, purpose::StreamEnd, purpose::EventEnd, purpose::ContextEnd,
-                 purpose::PrimaryContextEnd, purpose::CaptureBegin, purpose::CaptureEnd, purpose::NewGraph,
-                 purpose::NewNode, purpose::NodeChange, purpose::NewExecutable, purpose::ExecutableUpdate,
-                 purpose::ExecutablePatch, purpose::GraphEnd<CUgraph>, purpose::GraphEnd<CUgraphNode>,
-                 purpose::GraphEnd<CUgraphExec>, purpose::NewCode, purpose::CodeEnd, purpose::FunctionAttribute,
-                 purpose::KernelAttribute, purpose::CacheConfig, purpose::ReferenceBinding, purpose::NoMoreRounds,
-                 purpose::EntryPoint>;
+                 purpose::MemoryEnd, purpose::StreamEnd, purpose::EventEnd, purpose::ContextEnd, purpose::OtherEnd,
+                 purpose::CaptureBegin, purpose::CaptureEnd, purpose::NewGraph, purpose::NewNode, purpose::NodeChange,
+                 purpose::NewExecutable, purpose::ExecutableUpdate, purpose::ExecutablePatch,
+                 purpose::GraphEnd<CUgraph>, purpose::GraphEnd<CUgraphNode>, purpose::GraphEnd<CUgraphExec>,
+                 purpose::NewCode, purpose::CodeEnd, purpose::FunctionAttribute, purpose::KernelAttribute,
+                 purpose::CacheConfig, purpose::ReferenceBinding, purpose::NoMoreRounds, purpose::EntryPoint>;
 
 // A per-thread twin's stream 0 is spelled out here.
 struct DriverCall {

@@ -56,7 +56,7 @@ cudaError_t cudaGLRegisterBufferObject(unsigned buffer) {
 }
 
 cudaError_t cudaGLUnregisterBufferObject(unsigned buffer) {
-  return entry_borrowing([&] { return cu::GLUnregisterBufferObject(buffer); });
+  return entry_to_free_borrowing([&] { return cu::GLUnregisterBufferObject(buffer); });
 }
 
 cudaError_t cudaGLSetBufferObjectMapFlags(unsigned buffer, unsigned flags) {

@@ -510,6 +510,28 @@ TEST_F(SimulatedDoubleFree, KeepsNothingOfTheDriverApisFromBeingFreed) {
   }
 }
 
+TEST_F(SimulatedDoubleFree, KeepsNoPoolOrTextureOfTheDriverApisFromBeingDestroyed) {
+  const DeviceInts texels(64);
+  CUmemPoolProps properties = {};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  CUDA_RESOURCE_DESC resource = {};
+  resource.resType = CU_RESOURCE_TYPE_LINEAR;
+  resource.res.linear = {reinterpret_cast<CUdeviceptr>(texels.get()), CU_AD_FORMAT_SIGNED_INT32, 1, texels.bytes()};
+  const CUDA_TEXTURE_DESC sampling = {};
+  for (int round = 0; round < kRounds; ++round) {
+    CUmemoryPool pool = nullptr;
+    CUtexObject texture = 0;
+    ASSERT_EQ(cuMemPoolCreate(&pool, &properties), CUDA_SUCCESS);
+    ASSERT_EQ(cuTexObjectCreate(&texture, &resource, &sampling, nullptr), CUDA_SUCCESS);
+    expect_one_error([&] {
+      EXPECT_EQ(cuMemPoolDestroy(pool), CUDA_SUCCESS);
+      EXPECT_EQ(cuTexObjectDestroy(texture), CUDA_SUCCESS);
+      return cudaSuccess;
+    });
+  }
+}
+
 TEST_F(SimulatedDoubleFree, IsToldThoughItsStreamIsDestroyed) {
   for (int round = 0; round < kRounds; ++round) {
     expect_one_error([&] {
