@@ -208,6 +208,10 @@ cudaError_t take_loss_of_closed_lanes(ContextId context) {
   for (const auto& [each, frame] : table.shared_frames) {
     const cudaError_t loss = frame.shared->untold_loss;
     if (loss == cudaSuccess || (context != kNoContext && each != context)) continue;
+    if (!frame.shared->context().is_alive()) {
+      frame.shared->untold_loss = cudaSuccess;
+      continue;
+    }
     if (!UnheardErrors::on_this_thread()) frame.shared->untold_loss = cudaSuccess;
     return fail_to_submit(loss);
   }

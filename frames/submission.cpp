@@ -204,7 +204,7 @@ cudaError_t Recorder::submit_and_restart(Cause cause) {
 // The driver tells of a dead or faulted context itself.
 cudaError_t Recorder::take_loss_locked() {
   const cudaError_t loss = is_automatic() ? std::exchange(loss_, cudaSuccess) : cudaSuccess;
-  if (loss == cudaSuccess || is_beyond_cleanup(loss)) return cudaSuccess;
+  if (loss == cudaSuccess || is_beyond_cleanup(loss) || !context_.is_alive()) return cudaSuccess;
   if (UnheardErrors::on_this_thread()) loss_ = loss;
   return fail_to_submit(loss);
 }

@@ -532,6 +532,26 @@ TEST_F(SimulatedDoubleFree, KeepsNoPoolOrTextureOfTheDriverApisFromBeingDestroye
   }
 }
 
+TEST_F(SimulatedDoubleFree, FailsNoWaitOnceTheDriverApiHasResetItsContext) {
+  skips_clean_up_ = true;
+  for (int round = 0; round < kRounds; ++round) {
+    void* memory = nullptr;
+    ASSERT_OK(cudaStreamCreateWithFlags(&other_, cudaStreamNonBlocking));
+    ASSERT_OK(cudaMallocAsync(&memory, 256, stream_));
+    ASSERT_OK(cudaDeviceSynchronize());
+    for (int i = 0; i < 8; ++i) add(0), launch_add(words_ + 1, 0, other_);
+    for (cudaStream_t stream : {stream_, other_}) (void)cudaFreeAsync(memory, stream);
+    if (round % 2 == 1) {
+      for (cudaStream_t stream : {stream_, other_}) EXPECT_OK(cudaStreamDestroy(stream));
+    }
+    ASSERT_EQ(cuDevicePrimaryCtxReset(0), CUDA_SUCCESS);
+    cudaGetLastError();
+    start();
+    ASSERT_OK(cudaDeviceSynchronize());
+    records();
+  }
+}
+
 TEST_F(SimulatedDoubleFree, IsToldThoughItsStreamIsDestroyed) {
   for (int round = 0; round < kRounds; ++round) {
     expect_one_error([&] {
