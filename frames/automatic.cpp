@@ -77,6 +77,16 @@ void tell_of(const Obstacle& obstacle) {
   log(cudartLiteLogWarning, "automatic frames are off: %s%s", obstacle.what, obstacle.name);
 }
 
+// Closing stops at a lane that has a failure to tell of, and nobody will try again.
+cudaError_t disarm_for_good() {
+  const auto is_automatic = [](const Lane& lane) { return lane.is_automatic(); };
+  (void)visit_lanes(nullptr, is_automatic, [](Lane& lane) {
+    (void)lane.submit(Cause::kFlush);
+    return cudaSuccess;
+  });
+  return disarm();
+}
+
 // The thread must be gone before its code is, and before the driver ends.
 void stop_at_exit() {
   if (is_forked_child() || os::other_threads_are_killed()) return;
@@ -91,7 +101,7 @@ void stop_at_exit() {
   lock.unlock();
   try {
     const ActiveCall call;
-    if (call.may_go_on() == cudaSuccess) log_if_failed(disarm(), "submitting automatic frames at the end");
+    if (call.may_go_on() == cudaSuccess) log_if_failed(disarm_for_good(), "submitting automatic frames at the end");
   } catch (const std::bad_alloc&) {
     log_if_failed(cudaErrorMemoryAllocation, "submitting automatic frames at the end");
   }
