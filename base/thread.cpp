@@ -2,6 +2,8 @@
 
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <thread>
@@ -28,7 +30,8 @@ cpu_set_t cores_for_new_thread() {
 
 RUN_BEFORE_CONSTRUCTORS(note_cores)
 
-PunctualSleeps::PunctualSleeps() : slack_(prctl(PR_GET_TIMERSLACK)) {
+// prctl() would cut the slack down to an int.
+PunctualSleeps::PunctualSleeps() : slack_(syscall(SYS_prctl, PR_GET_TIMERSLACK, 0, 0, 0, 0)) {
   if (slack_ > 1) prctl(PR_SET_TIMERSLACK, 1UL);
 }
 
