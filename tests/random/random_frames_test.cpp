@@ -56,6 +56,11 @@ class RandomFrames : public testing::TestWithParam<Framing> {
   void SetUp() override {
     ASSERT_NE(ORIGINAL(cuInit), nullptr);
     watched_reads = 0;
+    // Frames take no read-backs beside a pool that would give its memory back.
+    cudaMemPool_t pool = nullptr;
+    uint64_t all = UINT64_MAX;
+    ASSERT_OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+    ASSERT_OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &all));
   }
   void TearDown() override { RecordProperty("watched_reads", watched_reads); }
 
