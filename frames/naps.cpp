@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::chrono::microseconds kNap{10};
 // Beside a longer wait, the driver's waking matters less than what the naps cost the processor.
-constexpr std::chrono::microseconds kPatience{150};
+constexpr std::chrono::microseconds kLongestNapping{150};
 
 bool context_blocks() {
   unsigned flags = 0;
@@ -24,7 +24,7 @@ void nap_before_blocking_wait(CUstream stream) {
   if (!os::kHasShortSleeps || !context_blocks() || any_capture_is_open() || is_captured(stream)) return;
   const RelaxedCapture relaxed;
   [[maybe_unused]] const os::PunctualSleeps punctual;
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  const auto deadline = std::chrono::steady_clock::now() + kLongestNapping;
   while (cu::StreamQuery.unordered(stream) == cudaErrorNotReady && std::chrono::steady_clock::now() < deadline)
     os::pause_briefly(kNap);
 }
