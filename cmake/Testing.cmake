@@ -227,3 +227,14 @@ function(cudart_lite_add_image output source)
   add_custom_command(OUTPUT ${output} DEPENDS ${source} VERBATIM
     COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -std=c++17 ${ARGN} -o ${output} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
 endfunction()
+
+# cudart_lite_allow_restarts(TARGET...)
+# Tells tests/support/death_tests.h how to start the programs again, where they run in qemu.
+function(cudart_lite_allow_restarts)
+  if(CMAKE_CROSSCOMPILING_EMULATOR MATCHES qemu)
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR [[","]] words)
+    foreach(program IN LISTS ARGN)
+      target_compile_definitions(${program} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:EMULATOR_WORDS="${words}">)
+    endforeach()
+  endif()
+endfunction()

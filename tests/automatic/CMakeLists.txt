@@ -3,6 +3,7 @@ add_executable(automatic_test automatic_test.cpp rests_test.cpp ../frames/kernel
 set_source_files_properties(../frames/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON ${cuda_source_properties}
   COMPILE_OPTIONS "-Xptxas=-suppress-stack-size-warning;-Xcompiler=-Wno-psabi")
 target_link_libraries(automatic_test PRIVATE isolated_main test_support cudart_lite::driver)
+cudart_lite_allow_restarts(automatic_test)
 cudart_lite_discover_tests(automatic_test FILTER -Simulated*:*Library* ${silent_exit} LABELS asan tsan toolkit)
 cudart_lite_discover_tests(automatic_test FILTER Simulated* SIMULATOR ${silent_exit} LABELS asan)
 cudart_lite_discover_tests(automatic_test FILTER *Library* ${silent_exit})

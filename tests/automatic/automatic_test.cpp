@@ -3,6 +3,7 @@
 
 #include "cudart_lite/texture_references.h"
 #include "tests/automatic/fixture.h"
+#include "tests/support/death_tests.h"
 
 namespace {
 
@@ -47,7 +48,7 @@ TEST_F(ColdAutomatic, StayOffInARealTimeProcessOnOneCore) {
   bind_to_one_core();
   const sched_param lowest{.sched_priority = 1};
   if (sched_setscheduler(0, SCHED_FIFO, &lowest) != 0) GTEST_SKIP() << "it needs the right to real-time scheduling";
-  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process, which starts with both
+  restart_for_death_tests();  // a new process, which starts with both
   EXPECT_EXIT(
       {
         cudartLiteSetAutomaticFrames(1);
@@ -62,7 +63,7 @@ TEST_F(ColdAutomatic, AreNotReportedOffWhenARealTimeThreadAsksAgain) {
   const sched_param usual{};
   if (sched_setscheduler(0, SCHED_FIFO, &lowest) != 0) GTEST_SKIP() << "it needs the right to real-time scheduling";
   ASSERT_EQ(sched_setscheduler(0, SCHED_OTHER, &usual), 0);
-  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process, which starts on that core
+  restart_for_death_tests();  // a new process, which starts on that core
   EXPECT_EXIT(
       {
         cudartLiteSetAutomaticFrames(1);

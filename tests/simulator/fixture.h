@@ -10,6 +10,8 @@
 #include <filesystem>
 #include <thread>
 
+#include "tests/support/death_tests.h"
+
 #define OK(call) ASSERT_EQ(call, CUDA_SUCCESS)
 #define FAILS(call, error) EXPECT_EQ(call, CUDA_ERROR_##error)
 
@@ -56,15 +58,6 @@ inline CUresult create_context(CUcontext* context, CUdevice device = 0) {
   return cuCtxCreate(context, nullptr, 0, device);
 #else
   return cuCtxCreate(context, 0, device);
-#endif
-}
-
-// They then run in a fresh copy of this program, and not in a fork of it.
-inline void restart_for_death_tests() {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-#ifdef EMULATOR_WORDS
-  testing::internal::SetInjectableArgvs(
-      std::vector<std::string>{"/usr/bin/env", EMULATOR_WORDS, std::filesystem::read_symlink("/proc/self/exe")});
 #endif
 }
 
