@@ -1,5 +1,5 @@
 # Automatic frames. Each test has a process to itself, whose driver calls go through the archive.
-add_executable(automatic_test automatic_test.cpp rests_test.cpp ../frames/kernels.cu)
+add_executable(automatic_test automatic_test.cpp losses_test.cpp rests_test.cpp ../frames/kernels.cu)
 set_source_files_properties(../frames/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON ${cuda_source_properties}
   COMPILE_OPTIONS "-Xptxas=-suppress-stack-size-warning;-Xcompiler=-Wno-psabi")
 target_link_libraries(automatic_test PRIVATE isolated_main test_support cudart_lite::driver)

@@ -96,3 +96,10 @@ class Automatic : public ColdAutomatic {
     ASSERT_TRUE(records()) << report_says("").message();
   }
 };
+
+class SimulatedAutomatic : public Automatic {
+  void SetUp() override {
+    ASSERT_NE(ORIGINAL(cuInit), nullptr);
+    Automatic::SetUp();
+  }
+};
