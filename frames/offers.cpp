@@ -125,9 +125,12 @@ Recorded take_memory_work(const MemoryWork& work) {
 Recorded take_free(void* pointer, CUstream stream) {
   PacedCall call;
   Lane* const lane = call.lane_for(stream);
+  const bool may_record = lane != nullptr && lane->has_work();
+  if (!may_record && a_wait_may_trim_a_pool()) return std::nullopt;  // the driver has nothing more to tell
   const std::optional<PoolAllocation> allocation = pool_allocation_at(pointer);
-  if (allocation) note_free_to(allocation->pool);
-  if (!allocation || lane == nullptr || !lane->has_work()) return std::nullopt;
+  if (!allocation) return std::nullopt;
+  note_free_to(allocation->pool);
+  if (!may_record) return std::nullopt;
   TRY(submit_lanes_ordered_with(*lane));
   if (!lane->record_free(to_device_pointer(pointer), allocation->bytes)) return std::nullopt;
   call.note_recorded(0);
